@@ -1,0 +1,47 @@
+"""The command line. A command is a function in a module of its name, registered below.
+
+These modules import NumPy and the library inside their functions, which keeps ``--help`` quick.
+"""
+
+from typing import Annotated
+
+import typer
+
+from .messages import reporting, say
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        import cofacet as cf
+
+        say(f"cofacet {cf.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find the shape of data: its pieces, loops and voids, and the rows that form them.
+
+    Exit status: 0 done, 1 bad input, 2 bad usage, 130 interrupted.
+    """
+
+
+# Register each command as: app.command()(reporting(function))
+__all__ = ["app", "main", "reporting"]
+
+
+def main() -> None:
+    app(prog_name="cofacet")

@@ -1,0 +1,90 @@
+"""What commands print, and how their errors and warnings reach the user."""
+
+import functools
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import ParamSpec, TextIO
+
+import typer
+
+from .._escape import printable
+
+P = ParamSpec("P")
+
+_OPTION_WORDS = (
+    (r"^\w+: ", ""),
+    (r"""metric ?= ?["']precomputed["']""", "--as distances"),
+    (r"\bmax_dim=?", "--max-dim "),
+    (r"\b(threshold|field|landmarks|metric|scale|seed|columns|exclude)=", r"--\1 "),
+    (r"^(threshold|field|landmarks|metric|scale|seed)\b", r"--\1"),
+    (r" +", " "),
+)
+
+
+def say(*lines: str) -> None:
+    """Print lines of the result on standard output, with control characters spelled out."""
+    _print(sys.stdout, lines)
+
+
+def tell(*lines: str) -> None:
+    """Print lines about the run on standard error, with control characters spelled out."""
+    _print(sys.stderr, lines)
+
+
+def reporting(command: Callable[P, None]) -> Callable[P, None]:
+    """Wrap a command so that its errors and warnings are messages, without a traceback."""
+
+    @functools.wraps(command)
+    def run(*args: P.args, **kwargs: P.kwargs) -> None:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("default", UserWarning)
+                warnings.showwarning = lambda message, *_, **__: tell(
+                    f"Warning: {_in_option_words(str(message))}"
+                )
+                command(*args, **kwargs)
+        except KeyboardInterrupt:
+            tell("Interrupted.")
+            raise typer.Exit(130) from None
+        except BrokenPipeError:
+            raise  # As in `cofacet ... | head`; Typer exits quietly.
+        except (ValueError, MemoryError, OSError) as error:
+            tell(f"Error: {_describe(error)}")
+            raise typer.Exit(1) from None
+
+    return run
+
+
+@contextmanager
+def naming_options() -> Iterator[None]:
+    """Around a library call: its errors name command-line options, not Python arguments."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(_in_option_words(str(error))) from error
+    except MemoryError as error:
+        raise MemoryError(_in_option_words(str(error))) from error
+
+
+def _in_option_words(message: str) -> str:
+    for python_words, option_words in _OPTION_WORDS:
+        message = re.sub(python_words, option_words, message)
+    return message
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if isinstance(error, MemoryError) and not str(error):
+        return "There is not enough memory."
+    return str(error)
+
+
+def _print(stream: TextIO, lines: tuple[str, ...]) -> None:
+    text = "".join(f"{printable(line)}\n" for line in lines)
+    encoding = stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()

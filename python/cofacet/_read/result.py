@@ -1,0 +1,55 @@
+"""What the reader returns."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import coo_array
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column of a table, with an entry for each data row."""
+
+    name: str
+    """Unique in its table. A column without a header is "column 0", "column 1", ..."""
+    values: NDArray[Any]
+    """float64 with NaN for missing, or objects of type str with "" for missing. Dates are text."""
+    flaw: str | None = None
+    """For text that is mostly numbers, a sentence that names the first cell that is not one."""
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(self.values.dtype == np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns of equal length. Titles, the header and empty lines are not data rows."""
+
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...] = ()
+    """Sentences on what the reader chose or noticed."""
+    sha256: str = ""
+    """Of the file's bytes, or of the names and values of data in memory."""
+    row_names: tuple[str, ...] | None = None
+    """From an unnamed first column, as pandas and R write it."""
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0].values)
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """Distances between `n_rows` points, for ``cf.rips(values, metric="precomputed")``."""
+
+    values: "NDArray[np.floating[Any]] | coo_array[Any, Any]"
+    """Square, condensed in SciPy's order, or sparse with its stored zeros and repeated entries."""
+    n_rows: int
+    notes: tuple[str, ...] = ()
+    sha256: str = ""
+    row_names: tuple[str, ...] | None = None
