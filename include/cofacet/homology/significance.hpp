@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <cofacet/homology/persistence.hpp>
+#include <cofacet/metric/distance_graph.hpp>
+
+namespace cofacet {
+
+/// The positions, in rising order, of the Rips bars of a degree >= 1 that stand out from noise. An
+/// infinite bar counts as dying at `end`. This is a heuristic on death / birth, after Bobrowski and
+/// Skraba (2023); columns of labels or of rounded values fool it.
+[[nodiscard]] std::vector<Index> significant_bars(std::span<const Bar> bars, int degree,
+                                                  double end);
+
+/// The fewest rows that count as a piece of `rows` rows rather than as strays: 1%, and at least 5.
+[[nodiscard]] Index smallest_piece(Index rows);
+
+/// For each edge of a spanning forest, shortest first, whether it bridges a gap between two pieces:
+/// it is over twice as long as the scale at which either holds together.
+[[nodiscard]] std::vector<bool> significant_gaps(Index rows, std::span<const WeightedEdge> forest);
+
+}  // namespace cofacet

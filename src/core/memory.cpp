@@ -1,0 +1,80 @@
+#include <cofacet/core/memory.hpp>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <limits>
+#include <optional>
+#include <string>
+
+#include <cofacet/core/errors.hpp>
+
+namespace cofacet {
+namespace {
+
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+// Asking the system takes longer than small jobs do.
+constexpr double kAlwaysAvailable = 64 << 20;
+
+/// The number that follows `name` at the start of a line, or that starts the file.
+std::optional<double> read_number(const char* path, std::string_view name = {}) {
+  std::ifstream file(path);
+  file.imbue(std::locale::classic());
+  for (std::string word; !name.empty() && file >> word && word != name;) {
+    file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  }
+  double number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+double available_memory() {
+  double bytes =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (const auto kibibytes = read_number("/proc/meminfo", "MemAvailable:")) {
+    bytes = *kibibytes * 1024;
+  }
+  if (const auto limit = read_number("/sys/fs/cgroup/memory.max")) {
+    bytes = std::min(bytes, *limit - read_number("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
+  }
+  return bytes;
+}
+
+std::string gigabytes(double bytes) { return concat(std::ceil(bytes / 1e7) / 100, " GB"); }
+
+std::align_val_t alignment(std::size_t bytes) {
+  return std::align_val_t{bytes < kHugePage ? kCacheLine : kHugePage};
+}
+
+}  // namespace
+
+void require_memory(double bytes, std::string_view what) {
+  if (bytes <= kAlwaysAvailable) return;
+  const double available = available_memory();
+  if (bytes > available) {
+    throw OutOfMemory(concat(what, " needs ", gigabytes(bytes), " of memory, but ",
+                             gigabytes(available), " are available."));
+  }
+}
+
+void* detail::allocate_bulk(std::size_t bytes) {
+  require_memory(static_cast<double>(bytes), "the next step");
+  void* memory = ::operator new(bytes, alignment(bytes), std::nothrow);
+  if (memory == nullptr) {
+    throw OutOfMemory(
+        concat("the system refused ", gigabytes(static_cast<double>(bytes)), " more of memory."));
+  }
+#ifdef MADV_HUGEPAGE
+  if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
+
+void detail::free_bulk(void* memory, std::size_t bytes) noexcept {
+  ::operator delete(memory, alignment(bytes));
+}
+
+}  // namespace cofacet
