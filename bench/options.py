@@ -1,0 +1,65 @@
+"""The command line that all benchmarks share."""
+
+import argparse
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import Limits
+
+DEFAULT_JSON = Path(__file__).resolve().parents[1] / "build" / "bench.json"
+
+
+@dataclass(frozen=True)
+class Options:
+    limits: Limits
+    only: re.Pattern[str]
+    peers: bool
+    thorough: bool
+    seed: int
+    cpp: Path | None
+    json: Path
+
+    def selects(self, name: str) -> bool:
+        return self.only.search(name) is not None
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def parse(names: list[str]) -> Options:
+    parser = argparse.ArgumentParser(
+        description="Time cofacet beside its peers and print Markdown. Set COFACET_DATA to the "
+        "folder of public files. Exits with 1 if an answer of ours is wrong or missing.",
+        epilog=f"Inputs: {', '.join(names)}.",
+    )
+    add = parser.add_argument
+    add("--only", default="", metavar="PATTERN", help="inputs whose name contains this regex")
+    add("--no-peers", action="store_true", help="run cofacet alone")
+    add(
+        "--thorough",
+        action="store_true",
+        help="run every peer to its end or its limit, on the largest inputs too",
+    )
+    add("--seed", type=int, default=0, help="of the generated inputs (default 0)")
+    add("--time-limit", type=float, default=30, metavar="SECONDS", help="a call (default 30)")
+    add("--memory-limit", type=float, default=8, metavar="GB", help="a process (default 8)")
+    add("--threads", type=int, default=usable_cores(), help="for everyone (default all)")
+    add("--cpp", type=Path, metavar="TIMER", help="the built rips_timer")
+    add(
+        "--json", type=Path, default=DEFAULT_JSON, metavar="FILE", help="(default build/bench.json)"
+    )
+    args = parser.parse_args()
+
+    if not (args.time_limit > 0 and args.memory_limit > 0 and args.threads > 0 and args.seed >= 0):
+        parser.error("the limits and --threads must be positive, and --seed at least 0")
+    try:
+        only = re.compile(args.only)
+    except re.error as error:
+        parser.error(f"--only {args.only} is not a regular expression: {error}")
+    if not any(map(only.search, names)):
+        parser.error(f"--only {args.only} matches no input; --help lists them")
+    limits = Limits(args.time_limit, args.memory_limit * 1e9, args.threads)
+    return Options(limits, only, not args.no_peers, args.thorough, args.seed, args.cpp, args.json)

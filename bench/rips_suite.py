@@ -1,0 +1,140 @@
+"""The Rips benchmark: a table of inputs, the targets, and a table of our three interfaces."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from scipy import sparse
+
+import cases
+import targets
+from barcodes import difference
+from contenders import PEERS, with_cofacet
+from interfaces import time_command_line, time_cpp
+from measure import race, time_call
+from options import Options
+from problem import Problem
+from report import Report, answer_cell, memory_cell, time_cell
+from results import Row
+
+PACKAGES = ("ripser", "giotto-ph", "gudhi", "scikit-learn")
+
+# The target on the large inputs is about memory, so we may take this many time limits there.
+LARGE_ALLOWANCE = 10
+
+
+def describe(problem: Problem) -> str:
+    n, d = problem.data.shape
+    if problem.metric != "precomputed":
+        words = [f"{n} x {d}"] + [problem.metric] * (problem.metric != "euclidean")
+    else:
+        words = [f"{'sparse ' if sparse.issparse(problem.data) else ''}matrix of {n}"]
+    words.append(f"degree {problem.max_dim}")
+    if math.isfinite(problem.threshold):
+        words.append(f"threshold {problem.threshold}")
+    if problem.field != 2:
+        words.append(f"field {problem.field}")
+    return ", ".join(words)
+
+
+def peer_order(case: cases.Case, problem: Problem) -> list[str]:
+    """Likely winners first, so that the rest can be stopped early."""
+    collapse_pays = problem.max_dim > 1
+    return sorted(PEERS, key=lambda p: (p != case.favourite, ("collapse" in p) != collapse_pays))
+
+
+def checked(row: Row, problem: Problem, report: Report) -> Row:
+    row.compare(partial(difference, threshold=problem.threshold))
+    report.add(row)
+    return row
+
+
+def through_python(case: cases.Case, problem: Problem, options: Options, report: Report) -> Row:
+    run = partial(time_call, problem, problem.miniature())
+    limits, large = options.limits, case in cases.LARGE
+    our_seconds = limits.seconds * (LARGE_ALLOWANCE if large else 1)
+    ours = run(with_cofacet, replace(limits, seconds=our_seconds))
+    names = peer_order(case, problem) if options.peers and (options.thorough or not large) else []
+    entrants = {name: partial(run, PEERS[name]) for name in names}
+    peers = race(entrants, limits, stop_losers=not options.thorough)
+    return checked(Row(case.name, describe(problem), ours, peers), problem, report)
+
+
+def problems(
+    group: Sequence[cases.Case], options: Options, report: Report
+) -> Iterator[tuple[cases.Case, Problem]]:
+    for case in group:
+        try:
+            yield case, case.load(options.seed)
+        except cases.MissingDataError as error:
+            report.skip(case.name, str(error))
+
+
+def compare_inputs(group: Sequence[cases.Case], options: Options, report: Report) -> None:
+    names = list(PEERS) if options.peers else []
+    rows: list[Row] = []
+
+    def lines() -> Iterator[list[object]]:
+        for case, problem in problems(group, options, report):
+            row = through_python(case, problem, options, report)
+            rows.append(row)
+            times = [time_cell(outcome) for outcome in (row.ours, *map(row.peers.get, names))]
+            memory = [memory_cell(row.ours), memory_cell(row.rival)]
+            yield [row.name, row.settings, *times, row.speedup or "-", *memory, answer_cell(row)]
+
+    report.heading("Rips persistence through Python")
+    columns = ["Input", "Settings", "cofacet", *names, "Ratio", "Our memory", "Fastest's memory"]
+    report.table([*columns, "Bars"], lines())
+
+    verdicts = list(targets.judge(rows))
+    report.record["rips_targets"] = [target._asdict() for target in verdicts]
+    report.heading("Rips targets")
+    report.table(["Target", "Verdict", "Measured"], verdicts)
+
+
+def interface_rows(
+    case: cases.Case, problem: Problem, options: Options, report: Report
+) -> Iterator[tuple[str, Row]]:
+    python = through_python(case, problem, options, report)
+    if options.cpp:
+        ours = time_cpp(options.cpp, problem, options.limits)
+        yield (
+            "C++",
+            checked(Row(f"{case.name} C++", python.settings, ours, python.peers), problem, report),
+        )
+    else:
+        report.skip(f"{case.name} C++", "pass --cpp with the path of rips_timer")
+    yield "Python", python
+
+    run = partial(time_command_line, problem=problem, limits=options.limits)
+    peers = {python.fastest: run(python.fastest)} if python.fastest else {}
+    row = Row(f"{case.name} command line", python.settings, run(None), peers)
+    yield "Command line", checked(row, problem, report)
+
+
+def compare_interfaces(group: Sequence[cases.Case], options: Options, report: Report) -> None:
+    def lines() -> Iterator[list[object]]:
+        for case, problem in problems(group, options, report):
+            for interface, row in interface_rows(case, problem, options, report):
+                times = [time_cell(row.ours), row.fastest or "-", time_cell(row.rival)]
+                yield [row.settings, interface, *times, row.speedup or "-", answer_cell(row)]
+
+    report.heading("Rips persistence through each interface")
+    report.paragraph(
+        "Uniform points in a cube. C++ and Python time the call, against the peer's Python call. "
+        "The command line times a whole process, against a script that loads the same file, calls "
+        "the peer and prints its bars."
+    )
+    columns = ["Input", "Interface", "cofacet", "Fastest peer", "Its time", "Ratio", "Bars"]
+    report.table(columns, lines())
+
+
+def names() -> list[str]:
+    return [case.name for case in cases.CASES + cases.INTERFACES]
+
+
+def run(options: Options, report: Report) -> None:
+    for compare, group in (compare_inputs, cases.CASES), (compare_interfaces, cases.INTERFACES):
+        if chosen := [case for case in group if options.selects(case.name)]:
+            compare(chosen, options, report)
