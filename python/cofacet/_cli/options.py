@@ -1,8 +1,9 @@
 """The options that commands share, and the reading and writing that those options control.
 
 A command declares them as ``file: File, kind: As = None, sheet: Sheet = None,
-missing: Missing = None, encoding: Encoding = "utf-8", columns: Columns = None,
-exclude: Exclude = None, metric: Metric = "euclidean", json: Json = None, threads: Threads = None``.
+missing: Missing = None, encoding: Encoding = "utf-8", header: Header = None,
+decimal: Decimal = None, columns: Columns = None, exclude: Exclude = None,
+metric: Metric = "euclidean", json: Json = None, threads: Threads = None``.
 """
 
 import errno
@@ -10,7 +11,7 @@ import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 STANDARD_STREAM = "-"
 _KINDS = ("points", "distances", "lower-distance", "upper-distance", "sparse")
 _RIPSER_KINDS = {"point-cloud": "points", "distance": "distances"}
+_MARKS = {"point": ".", "comma": ","}
 _METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation")
 
 
@@ -39,6 +41,10 @@ def _parse_metric(word: str) -> str:
     if word.lower() == "precomputed":
         raise typer.BadParameter("for a file of distances, use --as distances.")
     return _choice(word.lower(), _METRICS)
+
+
+def _parse_decimal(word: str) -> str:
+    return word if word in _MARKS.values() else _MARKS[_choice(word.lower(), tuple(_MARKS))]
 
 
 def _parse_encoding(name: str) -> str:
@@ -87,6 +93,23 @@ Encoding = Annotated[
         "--encoding", parser=_parse_encoding, metavar="NAME", help="The encoding of a text file."
     ),
 ]
+Header = Annotated[
+    bool | None,
+    typer.Option(
+        "--header/--no-header",
+        help="Whether the first row holds column names, where its cells leave doubt.",
+        show_default=False,
+    ),
+]
+Decimal = Annotated[
+    str | None,
+    typer.Option(
+        "--decimal",
+        parser=_parse_decimal,
+        metavar="MARK",
+        help="The decimal mark, point or comma, where the numbers leave doubt.",
+    ),
+]
 Columns = Annotated[
     list[str] | None,
     typer.Option("--columns", metavar="A,B,...", help="Use only these columns. Repeatable."),
@@ -126,12 +149,27 @@ Threads = Annotated[
 
 
 def read_input(
-    file: str, *, kind: str | None, sheet: str | None, missing: list[str] | None, encoding: str
+    file: str,
+    *,
+    kind: str | None,
+    sheet: str | None,
+    missing: list[str] | None,
+    encoding: str,
+    header: bool | None = None,
+    decimal: str | None = None,
 ) -> "Table | Distances":
     """Read a command's input. The command shows the result's notes."""
     from .._read import ReadOptions, read
 
-    return read(file, ReadOptions(cast("Kind | None", kind), sheet, tuple(missing or ()), encoding))
+    options = ReadOptions(
+        kind=cast("Kind | None", kind),
+        sheet=sheet,
+        missing=tuple(missing or ()),
+        encoding=encoding,
+        header=header,
+        decimal=cast("Literal['.', ','] | None", decimal),
+    )
+    return read(file, options)
 
 
 def check_outputs(file: str | None, outputs: Mapping[str, str | os.PathLike[str] | None]) -> None:

@@ -5,7 +5,9 @@ that are in `cofacet._select` (columns by name, complete rows), `cofacet._json` 
 and `cofacet._escape` (users' text in a terminal or a CSV file).
 """
 
+from .dispatch import read
+from .memory import table_from
 from .options import Kind, ReadOptions
 from .result import Column, Distances, Table
 
-__all__ = ["Column", "Distances", "Kind", "ReadOptions", "Table"]
+__all__ = ["Column", "Distances", "Kind", "ReadOptions", "Table", "read", "table_from"]

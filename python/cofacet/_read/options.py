@@ -1,14 +1,17 @@
 """What a user can tell the reader."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from .._escape import listing
 
 Kind = Literal["points", "distances", "lower-distance", "upper-distance", "sparse"]
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The command line's ``--as``, ``--sheet``, ``--missing`` and ``--encoding``."""
+    """The command line's reading options, of the same names; `kind` is ``--as``."""
 
     kind: Kind | None = None
     """What the file holds. By default its extension decides, and a table is points."""
@@ -17,3 +20,17 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     """Further spellings of a missing value. A number matches however it is written."""
     encoding: str = "utf-8"
+    header: bool | None = None
+    """Whether the first row holds column names. By default its cells decide."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. By default the numbers decide, and "1,234" alone is refused."""
+
+
+def find_sheet(file: str, asked: str, names: Sequence[str], noun: str) -> str:
+    """The sheet or array that ``--sheet`` means: by name, in any case, or by number from 1."""
+    by_number = {str(number): name for number, name in enumerate(names, start=1)}
+    by_spelling = {name.strip().casefold(): name for name in names}
+    found = asked if asked in names else (by_number | by_spelling).get(asked.strip().casefold())
+    if found is None:
+        raise ValueError(f"{file} has no {noun} {asked!r}. It has {listing(names)}.")
+    return found

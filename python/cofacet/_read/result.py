@@ -1,6 +1,7 @@
 """What the reader returns."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +9,24 @@ from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from scipy.sparse import coo_array
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a table's rows came from, for messages."""
+
+    name: str = "the data"
+    lines: Sequence[int] | None = None
+    """Each data row's line in a text file, or its row in a sheet, counted from 1."""
+    unit: str = "line"
+
+    def at(self, line: int) -> str:
+        return f"{self.name}, {self.unit} {line}"
+
+    def of_row(self, row: int) -> str:
+        if self.lines is None:
+            return f"{self.name}, row {row} (counted from 0)"
+        return self.at(self.lines[row])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +56,7 @@ class Table:
     """Of the file's bytes, or of the names and values of data in memory."""
     row_names: tuple[str, ...] | None = None
     """From an unnamed first column, as pandas and R write it."""
+    origin: Origin = field(default_factory=Origin)
 
     @property
     def n_rows(self) -> int:

@@ -1,0 +1,41 @@
+"""Running DuckDB on one local file."""
+
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+@contextmanager
+def connect(name: str) -> Iterator["DuckDBPyConnection"]:
+    """Yield a connection that downloads, writes and prints nothing; its errors name the file."""
+    import duckdb
+
+    settings: dict[str, str | bool | int | float | list[str]] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "temp_directory": "",
+    }
+    try:
+        with duckdb.connect(config=settings) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield connection
+    except duckdb.OutOfMemoryException:
+        raise MemoryError(f"{name} does not fit in memory.") from None
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.Error as error:
+        raise ValueError(f"{name} cannot be read: {str(error).splitlines()[0]}") from None
+    except RuntimeError as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
+
+
+def literal_path(path: Path) -> str:
+    """DuckDB takes a path for a pattern or a URL: a[1].csv would read a1.csv."""
+    return glob.escape(str(path.resolve()))

@@ -1,0 +1,147 @@
+"""NumPy's .npy and .npz files, and the .npz of scipy.sparse.save_npz. Nothing is unpickled."""
+
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._escape import listing
+from .cells import Spelling
+from .columns import build_table, cell_text
+from .distances import check_sparse_size, from_array
+from .memory import array_cells, check_shape
+from .options import ReadOptions, find_sheet
+from .result import Column, Distances, Origin, Table
+from .source import Source
+
+Arrays = Mapping[str, NDArray[Any]]
+
+_DAMAGE = (EOFError, KeyError, TypeError, tokenize.TokenError, zipfile.BadZipFile, zlib.error)
+
+
+def read_npy(source: Source, options: ReadOptions) -> Table | Distances:
+    with _loading(source.name):
+        # Mapping it first compares the header with the file's size before anything is allocated.
+        np.load(source.path, mmap_mode="r", allow_pickle=False)
+        array = np.load(source.path, allow_pickle=False)
+    return _interpret(array, None, options, Origin(source.name))
+
+
+def read_npz(source: Source, options: ReadOptions) -> Table | Distances:
+    with np.load(source.path, allow_pickle=False) as archive:
+        if {"format", "shape", "data"} <= set(archive):
+            return _read_sparse(source, options)
+        key = options.sheet and find_sheet(source.name, options.sheet, list(archive), "array")
+        with _loading(source.name):
+            arrays = dict(_plain_arrays(archive))
+            if key and key not in arrays:
+                arrays[key] = archive[key]
+    key = key or _main_array(source.name, arrays)
+    array = arrays[key]
+    names = _names(arrays, "columns", array.shape[1] if array.ndim == 2 else 0)
+    result = _interpret(array, names, options, Origin(f"{source.name}, array {key!r}"))
+    if options.sheet is None and len(arrays) > 1:
+        note = f"Read the array {key!r}, of {listing(arrays)}. --sheet picks another."
+        result = replace(result, notes=(note, *result.notes))
+    return _with_labels(result, arrays) if isinstance(result, Table) and key == "X" else result
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, *_DAMAGE) as error:
+        if _holds_objects(error):
+            raise ValueError(
+                f"{name} holds Python objects, and loading those could run code. "
+                "Save an array of numbers instead."
+            ) from None
+        raise ValueError(f"{name} is damaged or cut short: {error}") from None
+
+
+def _holds_objects(error: BaseException) -> bool:
+    return "allow_pickle" in str(error) or "Python objects" in str(error)
+
+
+def _plain_arrays(archive: Arrays) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Pass over arrays of objects, such as labels from pandas, which only unpickling reads."""
+    for key in archive:
+        try:
+            yield key, np.asarray(archive[key])
+        except ValueError as error:
+            if not _holds_objects(error):
+                raise
+
+
+def _main_array(name: str, arrays: Arrays) -> str:
+    """X by scikit-learn's convention, else the first matrix of numbers, else the first list."""
+    usable = [
+        key
+        for key, array in arrays.items()
+        if array.ndim in (1, 2) and (array.dtype.kind in "biuf" or array.dtype.names)
+    ]
+    if not usable:
+        raise ValueError(
+            f"{name} has no list or matrix of numbers. Arrays of Python objects are never loaded."
+        )
+    return max(usable, key=lambda key: (key == "X", arrays[key].ndim))
+
+
+def _names(arrays: Arrays, key: str, count: int | None = None) -> list[str] | None:
+    array = arrays.get(key)
+    if array is None or array.ndim != 1 or array.dtype.kind not in "SU":
+        return None
+    return list(map(cell_text, array)) if count in (None, len(array)) else None
+
+
+def _with_labels(table: Table, arrays: Arrays) -> Table:
+    """Add y, by the names in `classes` if there are any, as text so that it is no coordinate."""
+    y = arrays.get("y")
+    if y is None or y.shape != (table.n_rows,) or any(c.name == "y" for c in table.columns):
+        return table
+    classes = dict(enumerate(_names(arrays, "classes") or ()))
+    labels = [classes.get(label) or cell_text(label) for label in y.tolist()]
+    return replace(table, columns=(*table.columns, Column("y", np.array(labels, dtype=object))))
+
+
+def _interpret(
+    array: Any, names: list[str] | None, options: ReadOptions, origin: Origin
+) -> Table | Distances:
+    if options.kind not in (None, "points") and array.dtype.kind in "biuf":
+        check_shape(array, origin)
+        single = array.dtype.kind == "f" and array.dtype.itemsize == 4
+        values = array.astype(np.float32 if single else np.float64, copy=False)
+        values[np.isin(values, Spelling.of(options).missing_numbers)] = np.nan
+        return from_array(values, options.kind, origin)
+    own_names, cells = array_cells(array, origin)
+    return build_table(own_names or names, cells, Spelling.of(options), origin)
+
+
+def _read_sparse(source: Source, options: ReadOptions) -> Table | Distances:
+    import scipy.sparse
+
+    with _loading(source.name):
+        matrix: Any = scipy.sparse.load_npz(source.path)
+        if hasattr(matrix, "check_format"):  # Loading alone trusts the indices.
+            matrix.check_format(full_check=True)
+    check_sparse_size(source.name, max(matrix.shape))
+    is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1]
+    if options.kind == "points" or (options.kind is None and not is_square):
+        return _interpret(matrix, None, options, Origin(source.name))
+    if not is_square:
+        raise ValueError(f"{source.name} has shape {matrix.shape}, but distances are square.")
+    if matrix.format in ("bsr", "dia") or matrix.dtype.kind == "c":
+        raise ValueError(
+            f"{source.name}: sparse distances must be real and in CSR, CSC or COO format, "
+            "which tell a stored zero from padding."
+        )
+    note = "The square sparse matrix was read as distances. For rows of points, pass --as points."
+    return Distances(
+        scipy.sparse.coo_array(matrix), matrix.shape[0], () if options.kind else (note,)
+    )

@@ -1,0 +1,114 @@
+"""From a path or standard input to an uncompressed file that can be read more than once."""
+
+import gzip
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from .limits import check_unpacked_size
+
+Format = Literal["text", "parquet", "npy", "npz", "workbook"]
+
+_CHUNK_BYTES = 2**20
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_SIGNATURES: dict[bytes, Format] = {
+    b"\x93NUMPY": "npy",
+    b"PAR1\x15": "parquet",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+_WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """As the user knows it."""
+    path: Path
+    format: Format
+    sha256: str
+    scratch: Path
+    """A folder that lasts as long as the source is open."""
+
+    def lines(self, encoding: str) -> Iterator[tuple[int, str]]:
+        """Yield each line, with its number and without its line end or a byte-order mark."""
+        number = 0
+        try:
+            with self.path.open(encoding=encoding) as text:
+                for number, line in enumerate(text, start=1):
+                    yield number, line.rstrip("\n ").removeprefix("\ufeff")
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):  # Raised for a block of lines at once.
+                number += error.object.count(b"\n", 0, error.start)
+            raise ValueError(
+                f"{self.name}, line {number + 1}: this is not {encoding} text. If the file is "
+                "text, give its encoding, such as --encoding cp1252 or --encoding utf-16."
+            ) from None
+
+
+@contextmanager
+def open_source(path: str | os.PathLike[str]) -> Iterator[Source]:
+    is_standard_input = path == "-"
+    name = "standard input" if is_standard_input else os.fspath(path)
+    with tempfile.TemporaryDirectory(prefix="cofacet-") as folder:
+        scratch, file = Path(folder), Path(path)
+        if is_standard_input or not file.is_file():
+            with (
+                nullcontext(sys.stdin.buffer) if is_standard_input else file.open("rb") as stream,
+                (scratch / "input").open("wb") as copy,
+            ):
+                shutil.copyfileobj(stream, copy, _CHUNK_BYTES)
+            file = scratch / "input"
+        with file.open("rb") as stream:
+            sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+        if _first_bytes(file).startswith(_GZIP_SIGNATURE):
+            file = _gunzip(name, file, scratch / "unpacked")
+        yield Source(name, file, _format(name, file), sha256, scratch)
+
+
+def _first_bytes(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(8)
+
+
+def _gunzip(name: str, packed: Path, unpacked: Path) -> Path:
+    packed_size = packed.stat().st_size
+    try:
+        with gzip.open(packed) as stream, unpacked.open("wb") as output:
+            while chunk := stream.read(_CHUNK_BYTES):
+                output.write(chunk)
+                check_unpacked_size(name, packed_size, output.tell())
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{name} is a damaged gzip file: {error}.") from None
+    return unpacked
+
+
+def _format(name: str, file: Path) -> Format:
+    """Go by the content, since standard input has no extension."""
+    start = _first_bytes(file)
+    if start.startswith(_ZIP_SIGNATURE):
+        return _zip_format(name, file)
+    return next((found for sign, found in _SIGNATURES.items() if start.startswith(sign)), "text")
+
+
+def _zip_format(name: str, file: Path) -> Format:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            members = {member.filename: member.file_size for member in archive.infolist()}
+    except (zipfile.BadZipFile, NotImplementedError) as error:
+        raise ValueError(f"{name} is damaged or cut short: {error}.") from None
+    check_unpacked_size(name, file.stat().st_size, sum(members.values()))
+    if not _WORKBOOK_MEMBERS.isdisjoint(members):
+        return "workbook"
+    if all(member.endswith(".npy") for member in members):
+        return "npz"
+    raise ValueError(f"{name} is a zip archive, not a table. Unpack it first.")
