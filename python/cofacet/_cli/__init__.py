@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from .messages import reporting, say
+from .persistence import persistence
 
 app = typer.Typer(
     add_completion=False,
@@ -39,8 +40,7 @@ def _root(
     """
 
 
-# Register each command as: app.command()(reporting(function))
-__all__ = ["app", "main", "reporting"]
+app.command()(reporting(persistence))
 
 
 def main() -> None:
