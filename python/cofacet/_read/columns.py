@@ -35,7 +35,7 @@ def build_table(
     if not cells or not len(cells[0]):
         raise ValueError(f"{origin.name} has no data rows.")
     notes = list(notes)
-    if _ends_with_totals(cells):
+    if origin.lines is not None and _ends_with_totals(cells):  # Only text files and sheets.
         notes.append(f"Skipped the row of totals ({origin.of_row(len(cells[0]) - 1)}).")
         cells = [column[:-1] for column in cells]
 

@@ -200,7 +200,7 @@ class _Examiner:
             return True
         if stands_out and len(below) > 3 and not self.spaced:
             self._refuse(row, f"{row.excerpt()} could be column names or data.")
-        if are_years or len(cells) > 2:
+        if are_years or (are_positions and len(cells) > 2):
             self.notes.append(
                 f"The first row, {row.excerpt()}, was read as data. "
                 "If it holds column names, pass --header."

@@ -22,7 +22,7 @@ NumberedRows = list[tuple[int, Sequence[object]]]
 def read_workbook(source: Source, options: ReadOptions) -> Table:
     try:
         with source.path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
+            workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
         sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets]
         if options.sheet is not None:

@@ -1,0 +1,133 @@
+import datetime
+import zipfile
+
+import duckdb
+import numpy as np
+import openpyxl
+import pytest
+from numpy.testing import assert_array_equal
+
+from cofacet._read import ReadOptions, read
+
+
+def content(table):
+    return {column.name: column.values.tolist() for column in table.columns}
+
+
+def save_workbook(path, sheets):
+    workbook = openpyxl.Workbook()
+    workbook.remove(workbook.active)
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path)
+    return path
+
+
+def save_parquet(path, query):
+    path.parent.mkdir(exist_ok=True)
+    with duckdb.connect() as database:
+        database.sql(query).write_parquet(str(path))
+    return path
+
+
+def test_a_sheet_with_a_title_a_margin_and_numbers_as_text(tmp_path):
+    day = datetime.date(2020, 1, 2)
+    rows = [[], ["Survey"], [], [None, "x", "y", "day"], [None, 0.1, "2", day], [], [None, 3, 4]]
+    table = read(save_workbook(tmp_path / "t.xlsx", {"Cover": [["Made in", 2020]], "Data": rows}))
+    assert content(table) == {"x": [0.1, 3], "y": [2, 4], "day": ["2020-01-02", ""]}
+    assert "'Data'" in table.notes[0]
+    assert "row 2 above" in table.notes[1]
+
+
+def test_choosing_a_sheet(tmp_path):
+    path = save_workbook(tmp_path / "t.xlsx", {"A": [[1], [2]], "B": [[3], [4]], "C": []})
+    for sheet in ("B", "b", "2"):
+        assert content(read(path, ReadOptions(sheet=sheet))) == {"column 0": [3, 4]}
+    with pytest.raises(ValueError, match=r"no sheet 'D'. It has 'A', 'B', 'C'"):
+        read(path, ReadOptions(sheet="D"))
+    with pytest.raises(ValueError, match="sheet 'C' is empty"):
+        read(path, ReadOptions(sheet="C"))
+
+
+def test_a_bad_cell_in_a_sheet_is_named(tmp_path):
+    path = save_workbook(tmp_path / "t.xlsx", {"A": [[], ["x"], [1], [], ["3abc"], [2]]})
+    assert "t.xlsx, sheet 'A', row 5: '3abc'" in read(path).columns[0].flaw
+
+
+def test_a_matrix_of_distances_in_a_sheet(tmp_path):
+    rows = [[None, "a", "b", "c"], ["a", 0], ["b", 3, 0], ["c", 5, 4, 0]]
+    distances = read(save_workbook(tmp_path / "t.xlsx", {"A": rows}), ReadOptions(kind="distances"))
+    assert (distances.values.tolist(), distances.row_names) == ([3, 5, 4], ("a", "b", "c"))
+
+
+def test_parquet_types(tmp_path):
+    query = """SELECT 1::UTINYINT AS "a""b", 1.25::DECIMAL(9, 2) AS b, NULL::FLOAT AS c, true AS d,
+        DATE '2020-01-02' AS e, '3' AS f, 'first' AS __index_level_0__"""
+    table = read(save_parquet(tmp_path / "t.parquet", query))
+    expected = {
+        'a"b': [1],
+        "b": [1.25],
+        "c": [np.nan],
+        "d": ["true"],
+        "e": ["2020-01-02"],
+        "f": [3],
+    }
+    np.testing.assert_equal(content(table), expected)
+    assert table.row_names == ("first",)
+
+
+@pytest.mark.parametrize("name", ["a[1].parquet", "a*.parquet", "year=2024/a.parquet"])
+def test_a_path_is_only_a_path(tmp_path, name):
+    save_parquet(tmp_path / "a1.parquet", "SELECT 1 AS x")
+    assert content(read(save_parquet(tmp_path / name, "SELECT 2 AS x"))) == {"x": [2]}
+
+
+@pytest.mark.parametrize("dtype", ["u1", ">i4", "f2", "f8", "?"])
+def test_npy_of_any_type(tmp_path, dtype):
+    np.save(tmp_path / "t.npy", np.asfortranarray([[0, 1], [1, 1], [0, 0]], dtype=dtype))
+    assert content(read(tmp_path / "t.npy")) == {"column 0": [0, 1, 0], "column 1": [1, 1, 0]}
+
+
+def test_npz_with_names_and_labels(tmp_path):
+    path = tmp_path / "t.npz"
+    np.savez(path, y=[1, 0], W=[[9]], X=[[1], [2]], columns=["x"], classes=["cat", "dog"])
+    assert content(read(path)) == {"x": [1, 2], "y": ["dog", "cat"]}
+    assert_array_equal(read(path, ReadOptions(sheet="W")).columns[0].values, [9])
+
+
+def test_objects_are_never_unpickled(tmp_path):
+    objects = np.array([{"a": 1}], dtype=object)
+    np.save(tmp_path / "t.npy", objects)
+    np.savez(tmp_path / "t.npz", labels=objects, points=[[1.0]])
+    assert content(read(tmp_path / "t.npz")) == {"column 0": [1]}
+    for name, sheet in (("t.npy", None), ("t.npz", "labels")):
+        with pytest.raises(ValueError, match="Python objects"):
+            read(tmp_path / name, ReadOptions(sheet=sheet))
+
+
+@pytest.mark.parametrize("array", [np.zeros((2, 2, 2)), np.zeros((0, 2)), 1.0, [1j]])
+def test_an_array_that_is_no_table(tmp_path, array):
+    np.save(tmp_path / "t.npy", array)
+    with pytest.raises(ValueError, match=r"t\.npy (has shape|must hold one real number)"):
+        read(tmp_path / "t.npy")
+
+
+@pytest.mark.parametrize("name", ["t.npy", "t.npz", "t.parquet", "t.xlsx"])
+def test_a_file_cut_short(tmp_path, name):
+    np.save(tmp_path / "t.npy", np.eye(20))
+    np.savez(tmp_path / "t.npz", np.eye(20))
+    save_parquet(tmp_path / "t.parquet", "SELECT 1")
+    save_workbook(tmp_path / "t.xlsx", {"A": [[1]]})
+    path = tmp_path / name
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(ValueError, match=f"{name} (is damaged|cannot be read)"):
+        read(path)
+
+
+def test_a_zip_of_other_files(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("t.csv", "1,2\n")
+    with pytest.raises(ValueError, match="Unpack it first"):
+        read(tmp_path / "t.zip")
