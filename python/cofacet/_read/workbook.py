@@ -22,7 +22,7 @@ NumberedRows = list[tuple[int, Sequence[object]]]
 def read_workbook(source: Source, options: ReadOptions) -> Table:
     try:
         with source.path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            workbook = CalamineWorkbook.from_filelike(file)
         sheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets]
         if options.sheet is not None:
@@ -56,7 +56,7 @@ def _first_with_numbers(
 
 
 def _filled_rows(workbook: CalamineWorkbook, name: str) -> NumberedRows:
-    sheet = workbook.get_sheet_by_name(name)
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     first = sheet.start[0] + 1 if sheet.start else 1
     rows = enumerate(sheet.to_python(), start=first)
     return [(number, row) for number, row in rows if any(map(cell_text, row))]
