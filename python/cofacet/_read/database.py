@@ -26,14 +26,11 @@ def connect(name: str) -> Iterator["DuckDBPyConnection"]:
             yield connection
     except duckdb.OutOfMemoryException:
         raise MemoryError(f"{name} does not fit in memory.") from None
-    except duckdb.InterruptException:
-        raise KeyboardInterrupt from None
-    except duckdb.Error as error:
-        raise ValueError(f"{name} cannot be read: {str(error).splitlines()[0]}") from None
-    except RuntimeError as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+    except (duckdb.Error, RuntimeError) as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps Ctrl-C.
             raise KeyboardInterrupt from None
-        raise
+        cause = str(error).partition("\n")[0]
+        raise ValueError(f"{name} cannot be read: {cause}") from None
 
 
 def literal_path(path: Path) -> str:

@@ -22,7 +22,9 @@ from .source import Source
 
 Arrays = Mapping[str, NDArray[Any]]
 
-_DAMAGE = (EOFError, KeyError, TypeError, tokenize.TokenError, zipfile.BadZipFile, zlib.error)
+# What the parser of an array's header, and the zipfile module, raise for a damaged file.
+_BAD_HEADER = (ValueError, EOFError, KeyError, SyntaxError, TypeError, tokenize.TokenError)
+_BAD_ARCHIVE = (OSError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def read_npy(source: Source, options: ReadOptions) -> Table | Distances:
@@ -56,7 +58,7 @@ def read_npz(source: Source, options: ReadOptions) -> Table | Distances:
 def _loading(name: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, *_DAMAGE) as error:
+    except (*_BAD_HEADER, *_BAD_ARCHIVE) as error:
         if _holds_objects(error):
             raise ValueError(
                 f"{name} holds Python objects, and loading those could run code. "

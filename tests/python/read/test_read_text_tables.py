@@ -114,9 +114,9 @@ def test_the_locale_does_not_matter(read_text):
 
 
 def test_skipped_rows_are_noted(read_text):
-    table = read_text("Corners\n\nx,y\nmm,mm\n0,0\n3,0\n\n3,4\n0,4\nTotal,8\n")
+    table = read_text("Corners\n\nx,y\nmm,mm\n0,0\n3,0\n\n3,4\n# 9,9\n0,4\nTotal,8\n")
     assert_array_equal(numbers(table), RECTANGLE)
-    for words in ("line 1 above", "line 4 under", "the first on line 7", "totals"):
+    for words in ("line 1 above", "line 4 under", "on line 7", "on line 9", "totals"):
         assert words in " ".join(table.notes)
 
 
