@@ -20,7 +20,7 @@ _OPTION_WORDS = (
     (r"\bmax_dim=?", "--max-dim "),
     (r"\b(threshold|field|landmarks|metric|scale|seed|columns|exclude)=", r"--\1 "),
     (r"^(threshold|field|landmarks|metric|scale|seed)\b", r"--\1"),
-    (r" +", " "),
+    (r"(--[\w-]+) (?=[ .,;]|$)", r"\1"),
 )
 
 

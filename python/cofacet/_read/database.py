@@ -27,7 +27,7 @@ def connect(name: str) -> Iterator["DuckDBPyConnection"]:
     except duckdb.OutOfMemoryException:
         raise MemoryError(f"{name} does not fit in memory.") from None
     except (duckdb.Error, RuntimeError) as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps Ctrl-C.
+        if str(error) == "Query interrupted":  # DuckDB's only trace of Ctrl-C.
             raise KeyboardInterrupt from None
         cause = str(error).partition("\n")[0]
         raise ValueError(f"{name} cannot be read: {cause}") from None

@@ -1,4 +1,7 @@
 import datetime
+import os
+import signal
+import threading
 import zipfile
 
 import duckdb
@@ -8,6 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from cofacet._read import ReadOptions, read
+from cofacet._read.database import connect
 
 
 def content(table):
@@ -131,3 +135,13 @@ def test_a_zip_of_other_files(tmp_path):
         archive.writestr("t.csv", "1,2\n")
     with pytest.raises(ValueError, match="Unpack it first"):
         read(tmp_path / "t.zip")
+
+
+def test_ctrl_c_inside_duckdb_is_a_keyboard_interrupt():
+    def long_query():
+        with connect("t.csv") as database:
+            threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+            database.execute("SELECT sum(hash(range)) FROM range(20000000000)").fetchall()
+
+    with pytest.raises(KeyboardInterrupt):
+        long_query()
