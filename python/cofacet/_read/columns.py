@@ -20,7 +20,7 @@ Cells = NDArray[np.float64] | list[str]
 # The names under which pandas saves an index that has none.
 _INDEX_NAMES = ("", "Unnamed: 0", "__index_level_0__")
 _UNIT_SIGNS = "%$€£¥"
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 
 
 def build_table(
@@ -129,7 +129,7 @@ def _column_from_text(name: str, cells: list[str], spelling: Spelling, origin: O
     counts = Counter(cells)
     texts = {cell: text for cell in counts if not spelling.is_missing(text := _tidy(cell))}
     bare = _without_unit_sign(texts)
-    numeric = {cell: text for cell, text in bare.items() if is_number(text)}
+    numeric = {cell: text for cell, text in bare.items() if is_number(text.strip("()[]"))}
 
     def as_text(flaw: str | None = None) -> Column:
         return Column(name, _look_up(cells, texts, "", object), flaw)

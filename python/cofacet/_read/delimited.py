@@ -33,7 +33,7 @@ def read_delimited(source: Source, options: ReadOptions) -> Table:
     lines = _content(source.lines(options.encoding), comments, empty_rows)
     sample = _take_sample(source.name, lines)
     check_not_a_triangle(source.name, sample)
-    split = choose_split(sample, options)
+    split = choose_split(source.name, sample, options)
     check_columns(source.name, split.width)
     layout = find_layout(
         split.rows, split.width, options, Origin(source.name), spaced=split.separator == SPACES

@@ -16,7 +16,7 @@ from .columns import Cells
 from .database import connect, literal_path
 from .header import Row
 from .result import Origin
-from .separator import SEPARATOR_NAMES, SPACES, split_rows
+from .separator import FIELD_TOO_LONG, SEPARATOR_NAMES, SPACES, split_rows
 
 # DuckDB is the quickest on long tables, but spends about 0.4 ms and a buffer on every column.
 WIDEST_FOR_DUCKDB = 200
@@ -50,9 +50,7 @@ class Body:
                     line = row.line
                     yield row
             except csv.Error:
-                raise ValueError(
-                    f"{self.name}, near line {line}: a field is too long, or a quote is not closed."
-                ) from None
+                raise ValueError(f"{self.name}, near line {line}: {FIELD_TOO_LONG}") from None
 
     def origin(self, n_rows: int) -> Origin:
         one_line_each = n_rows == len(self.lines)

@@ -16,6 +16,9 @@ from .options import ReadOptions
 
 SPACES = " "
 SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces"}
+FIELD_TOO_LONG = (
+    f"a field has over {csv.field_size_limit():,} characters, or a quote is not closed."
+)
 
 _SPACED_FIELD = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 
@@ -29,12 +32,18 @@ class Split:
     width: int
 
 
-def choose_split(lines: Sequence[tuple[int, str]], options: ReadOptions) -> Split:
+def choose_split(name: str, lines: Sequence[tuple[int, str]], options: ReadOptions) -> Split:
     """Take the separator that gives numbers and the most rows of one width; ties go by order."""
     text = "".join(line for _, line in lines)
     usable = [s for s in SEPARATOR_NAMES if s != options.decimal]
     # Tabs are always tried: where there are none, they stand for a file of one column.
-    return max((_split(lines, s) for s in usable if s in text or s == "\t"), key=_rank)
+    splits = [_split(lines, s) for s in usable if s in text or s == "\t"]
+    best = max(splits, key=_rank)
+    has_numbers = _rank(best)[0]
+    if not has_numbers and not all(split.rows for split in splits):
+        line, _ = max(lines, key=lambda numbered: len(numbered[1]))
+        raise ValueError(f"{name}, line {line}: {FIELD_TOO_LONG}")
+    return best
 
 
 def split_rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Row]:
@@ -59,7 +68,7 @@ def tabs_for_spaces(line: str) -> str:
 def _split(lines: Sequence[tuple[int, str]], separator: str) -> Split:
     try:
         rows = list(split_rows(lines, separator))
-    except csv.Error:  # A field too long for the csv module: this is not the separator.
+    except csv.Error:  # Under a wrong separator, a wide row is one overlong field.
         return Split(separator, [], 0)
     # Numbers weigh in, so that a few data rows outvote the lines of a preamble.
     votes: Counter[int] = Counter()

@@ -141,6 +141,8 @@ def test_skipped_rows_are_noted(read_text):
         ("x,y\n1,2\n1_000,3\n4,5\n", 3, "'1_000'"),
         ("x,y\n1,2\n+-1,3\n4,5\n", 3, r"'\+-1'"),
         ("x,y\n1,2\n3,4\nx,y\n5,6\n", 4, "'x'"),
+        ("(1, 2, 3)\n(4, 5, 6)\n", 1, r"'\(1'"),
+        pytest.param("x,a\n1," + "b" * 200_000, 2, "a field has over", id="long field"),
         ("x,y\n1,2\n3 kg,4\n5,6\n", 3, "'3 kg'"),
         ("x;y\n1.5;2\n2,5;3\n3.5;4\n", 3, "'2,5'"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", 1, "decimal"),
