@@ -129,13 +129,15 @@ class Case:
     make: Callable[[Generator], Problem]
     # The peer to run first. It changes how long a run takes, never which peer wins.
     favourite: str = "giotto-ph"
+    # No peer is known to finish, and waiting for each in turn would take most of a run.
+    short_limit: bool = False
 
     def load(self, seed: int = 0) -> Problem:
         # A stream for each name, so that an input does not depend on which others are run.
         return self.make(np.random.default_rng([seed, zlib.crc32(self.name.encode())]))
 
 
-COLLAPSE = "GUDHI collapse"
+PLAIN, COLLAPSE = "GUDHI", "GUDHI collapse"
 
 # The inputs that the algorithm was developed on.
 CORE = [
@@ -145,26 +147,28 @@ CORE = [
     Case("o3_1024", lambda _: Problem(public("clouds/o3_1024.txt"), 3, 1.8), COLLAPSE),
     Case("fractal_r", lambda _: matrix(fractal(), 2)),
     Case("random16", lambda _: Problem(public("clouds/random16.txt"), 7), COLLAPSE),
-    Case("circle_2000", lambda rng: Problem(noisy_circle(rng, 2000))),
-    Case("polygon_1000", lambda _: Problem(polygon(1000))),
-    Case("torus_3000", lambda rng: Problem(torus(rng, 3000))),
+    Case("circle_2000", lambda rng: Problem(noisy_circle(rng, 2000)), COLLAPSE),
+    Case("polygon_1000", lambda _: Problem(polygon(1000)), PLAIN),
+    Case("torus_3000", lambda rng: Problem(torus(rng, 3000)), short_limit=True),
     Case("torus_600", lambda rng: Problem(torus(rng, 600), 2), COLLAPSE),
-    Case("square_5000", lambda rng: Problem(rng.random((5000, 2)))),
-    Case("small_world_1000", lambda rng: matrix(small_world_hops(rng, 1000), 1)),
+    Case("square_5000", lambda rng: Problem(rng.random((5000, 2))), PLAIN),
+    Case("small_world_1000", lambda rng: matrix(small_world_hops(rng, 1000), 1), PLAIN),
     Case("digits_1797", lambda _: Problem(digits(1797))),
     Case("digits_600", lambda _: Problem(digits(600), 2)),
-    Case("gaussian_2000", lambda rng: Problem(rng.normal(size=(2000, 50)))),
-    Case("random_matrix_300", lambda rng: matrix(random_matrix(rng, 300), 1)),
+    Case("gaussian_2000", lambda rng: Problem(rng.normal(size=(2000, 50))), PLAIN),
+    Case("random_matrix_300", lambda rng: matrix(random_matrix(rng, 300), 1), COLLAPSE),
     Case("o3_4096", lambda _: Problem(public("clouds/o3_4096.npy"), 3, 1.4), COLLAPSE),
-    Case("cyclooctane", lambda _: Problem(public("clouds/cyclooctane.npy"))),
-    Case("random_matrix_1000", lambda rng: matrix(random_matrix(rng, 1000), 1)),
+    Case("cyclooctane", lambda _: Problem(public("clouds/cyclooctane.npy")), short_limit=True),
+    Case("random_matrix_1000", lambda rng: matrix(random_matrix(rng, 1000), 1), short_limit=True),
 ]
 
 # Hard for link matching: ties everywhere, a high degree, very many live classes.
 HARD = [
-    Case("multipartite_2000", lambda _: matrix(multipartite_hops(10, 200), 1)),
-    Case("rp2_600", lambda _: matrix(projective_plane(), 3), COLLAPSE),
-    Case("sphere_99_2000", lambda rng: Problem(sphere(rng, 2000, 99), 2, 1.3)),
+    Case("multipartite_2000", lambda _: matrix(multipartite_hops(10, 200), 1), PLAIN),
+    Case("rp2_600", lambda _: matrix(projective_plane(), 3), short_limit=True),
+    # The peers' cost rises steeply between these thresholds; the first gets its bars checked.
+    Case("sphere_99_sparse", lambda rng: Problem(sphere(rng, 2000, 99), 2, 1.255), PLAIN),
+    Case("sphere_99_dense", lambda rng: Problem(sphere(rng, 2000, 99), 2, 1.3), short_limit=True),
 ]
 
 CLIFFORD_TORUS = Case(
@@ -174,15 +178,19 @@ CLIFFORD_TORUS = Case(
 )
 
 FRESH = [
-    Case("cube_100000", lambda rng: Problem(rng.random((100_000, 3)), 1, 0.04)),
-    Case("knn_20000", lambda rng: matrix(neighbour_matrix(rng.normal(size=(20_000, 5)), 20), 2)),
+    Case("cube_100000", lambda rng: Problem(rng.random((100_000, 3)), 1, 0.04), COLLAPSE),
+    Case(
+        "knn_20000",
+        lambda rng: matrix(neighbour_matrix(rng.normal(size=(20_000, 5)), 20), 2),
+        COLLAPSE,
+    ),
     Case("mod3_gaussian_300", lambda rng: Problem(rng.normal(size=(300, 100)), 2, field=3)),
-    Case("cosine_1500", lambda rng: Problem(rng.normal(size=(1500, 20)), metric="cosine")),
+    Case("cosine_500", lambda rng: Problem(rng.normal(size=(500, 20)), metric="cosine"), PLAIN),
     Case("pendigits_3000", lambda _: Problem(public("tables/pendigits.npz")[:3000])),
-    Case("mnist_2000", lambda _: Problem(public("tables/mnist_test.npz")[:2000])),
-    Case("grid_1728", lambda _: Problem(grid(12, 3))),
+    Case("mnist_2000", lambda _: Problem(public("tables/mnist_test.npz")[:2000]), PLAIN),
+    Case("grid_1728", lambda _: Problem(grid(12, 3)), PLAIN),
     Case("heavy_tails_2000", lambda rng: Problem(rng.standard_t(2, size=(2000, 3)))),
-    Case("clusters_2000", lambda rng: Problem(clusters(rng, 2000, 12, 10))),
+    Case("clusters_2000", lambda rng: Problem(clusters(rng, 2000, 12, 10)), PLAIN),
 ]
 
 # Degree 1 with no threshold, where the distance matrix alone would take 3.2 GB.

@@ -14,6 +14,7 @@ DEFAULT_JSON = Path(__file__).resolve().parents[1] / "build" / "bench.json"
 @dataclass(frozen=True)
 class Options:
     limits: Limits
+    short_limit: float
     only: re.Pattern[str]
     peers: bool
     thorough: bool
@@ -41,10 +42,18 @@ def parse(names: list[str]) -> Options:
     add(
         "--thorough",
         action="store_true",
-        help="run every peer to its end or its limit, on the largest inputs too",
+        help="run every peer to its end or the full time limit, on the largest inputs too",
     )
     add("--seed", type=int, default=0, help="of the generated inputs (default 0)")
     add("--time-limit", type=float, default=30, metavar="SECONDS", help="a call (default 30)")
+    add(
+        "--short-limit",
+        type=float,
+        default=10,
+        metavar="SECONDS",
+        help="the peers' time limit on inputs that none is known to finish (default 10); "
+        "a longer one raises the lower bounds there",
+    )
     add("--memory-limit", type=float, default=8, metavar="GB", help="a process (default 8)")
     add("--threads", type=int, default=usable_cores(), help="for everyone (default all)")
     add("--cpp", type=Path, metavar="TIMER", help="the built rips_timer")
@@ -53,7 +62,8 @@ def parse(names: list[str]) -> Options:
     )
     args = parser.parse_args()
 
-    if not (args.time_limit > 0 and args.memory_limit > 0 and args.threads > 0 and args.seed >= 0):
+    positive = (args.time_limit, args.short_limit, args.memory_limit, args.threads)
+    if not all(value > 0 for value in positive) or args.seed < 0:
         parser.error("the limits and --threads must be positive, and --seed at least 0")
     try:
         only = re.compile(args.only)
@@ -62,4 +72,13 @@ def parse(names: list[str]) -> Options:
     if not any(map(only.search, names)):
         parser.error(f"--only {args.only} matches no input; --help lists them")
     limits = Limits(args.time_limit, args.memory_limit * 1e9, args.threads)
-    return Options(limits, only, not args.no_peers, args.thorough, args.seed, args.cpp, args.json)
+    return Options(
+        limits=limits,
+        short_limit=min(args.short_limit, args.time_limit),
+        only=only,
+        peers=not args.no_peers,
+        thorough=args.thorough,
+        seed=args.seed,
+        cpp=args.cpp,
+        json=args.json,
+    )

@@ -57,6 +57,8 @@ def through_python(case: cases.Case, problem: Problem, options: Options, report:
     ours = run(with_cofacet, replace(limits, seconds=our_seconds))
     names = peer_order(case, problem) if options.peers and (options.thorough or not large) else []
     entrants = {name: partial(run, PEERS[name]) for name in names}
+    if case.short_limit and not options.thorough:
+        limits = replace(limits, seconds=options.short_limit)
     peers = race(entrants, limits, stop_losers=not options.thorough)
     return checked(Row(case.name, describe(problem), ours, peers), problem, report)
 
@@ -84,6 +86,12 @@ def compare_inputs(group: Sequence[cases.Case], options: Options, report: Report
             yield [row.name, row.settings, *times, row.speedup or "-", *memory, answer_cell(row)]
 
     report.heading("Rips persistence through Python")
+    report.paragraph(
+        "Each time runs from the points, or the matrix where the input is one, to the bars. Unless "
+        f"`--thorough` is given, the peers get {options.short_limit:g} s on inputs that none is "
+        "known to finish, and are not run on 20,000 points with no threshold. On those points, "
+        f"cofacet's limit is {options.limits.seconds * LARGE_ALLOWANCE:g} s."
+    )
     columns = ["Input", "Settings", "cofacet", *names, "Ratio", "Our memory", "Fastest's memory"]
     report.table([*columns, "Bars"], lines())
 
