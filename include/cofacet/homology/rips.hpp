@@ -1,10 +1,7 @@
 #pragma once
 
 #include <limits>
-#include <memory>
-#include <mutex>
 #include <optional>
-#include <vector>
 
 #include <cofacet/homology/persistence.hpp>
 #include <cofacet/metric/metric_space.hpp>

@@ -17,8 +17,6 @@ inline constexpr Index kPanel = 32;
 /// A 32-bit stand-in for a length. A smaller key means a shorter length; equal keys decide nothing.
 using Key = std::uint32_t;
 inline constexpr Key kAbsent = ~Key{0};
-/// A key is a double's bits less an origin, without this many low bits.
-inline constexpr int kKeyShift = 27;
 
 /// Sets of vertices are bitsets: arrays of words that fill whole, aligned 64-byte lines.
 using Word = std::uint64_t;
@@ -47,7 +45,8 @@ struct LinkWalk {
   void* context;
   /// Receives each critical cell: the step, and its other vertices.
   void (*emit)(void* context, Index step, const Vertex* picked, int count);
-  void (*poll)(void* context);  ///< Called now and then. Both callbacks may throw.
+  void (*retract)(void* context, Index step);  ///< Takes back the cells of this step so far.
+  void (*poll)(void* context);                 ///< Called now and then. All callbacks may throw.
 };
 
 struct Table {
@@ -60,11 +59,10 @@ struct Table {
   /// Bit j of out[i] says whether values[i * kPanel + j] <= bound.
   void (*mask_at_most)(const double* values, Index panel_count, double bound, std::uint32_t* out);
 
-  /// Turns values >= +0 into keys: kAbsent unless value <= bound. Returns whether no digit was
-  /// lost, so that equal keys mean equal values. `count` is a multiple of 16.
-  bool (*quantize)(const double* values, Index count, std::int64_t origin, double bound, Key* out);
+  /// Turns values >= +0 into keys, or kAbsent unless value <= bound. Keys tell values apart within
+  /// 19 orders of magnitude of `typical`. Returns whether equal keys mean equal values.
+  bool (*quantize)(const double* values, Index count, double typical, double bound, Key* out);
 
-  /// The largest of `words * kWordBits` keys, among the first `count`.
   Key (*largest_key)(const Key* keys, Index count);
 
   /// Bit j of out[i] says whether low <= keys[i * kWordBits + j] <= high.

@@ -44,8 +44,23 @@ class DistanceGraph {
   /// Each edge has an entry at both ends. Those of `v` start here, in the order of `neighbours`.
   [[nodiscard]] Index first_entry(Index v) const { return rows_->start[v]; }
   [[nodiscard]] double length(Index entry) const { return rows_->lengths[entry]; }
+  [[nodiscard]] std::span<const double> lengths() const { return rows_->lengths; }
   /// The entry of `v` among those of `u`, or -1.
-  [[nodiscard]] Index find(Index u, Index v) const;
+  [[nodiscard]] Index find(Index u, Index v) const {
+    const Index entry = first_entry(u) + count_below(u, v);
+    return entry < first_entry(u + 1) && rows_->neighbours[entry] == v ? entry : -1;
+  }
+  /// How many neighbours of `u` are less than `v`.
+  [[nodiscard]] Index count_below(Index u, Index v) const {
+    const auto row = neighbours(u);
+    if (row.empty()) return 0;
+    // Without branches, which a binary search mispredicts half the time.
+    Index low = 0;
+    for (Index count = std::ssize(row); count > 1; count -= count / 2) {
+      low += count / 2 & -static_cast<Index>(row[low + count / 2] < v);
+    }
+    return low + static_cast<Index>(row[low] < v);
+  }
 
   /// Infinite where there is no edge.
   [[nodiscard]] double distance(Index u, Index v) const;

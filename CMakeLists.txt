@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22...4.0)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(cofacet VERSION ${version} LANGUAGES CXX)
+
+option(COFACET_PYTHON "Build the Python extension" OFF)
+option(COFACET_TESTS "Build the C++ tests, examples and benchmark timer" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+# Fused multiply-add would make distances differ between processors.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-sign-compare)
+
+include(cmake/Dependencies.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/kernels/[^/]*$")
+add_library(cofacet STATIC ${sources} src/kernels/dispatch.cpp)
+add_library(cofacet::cofacet ALIAS cofacet)
+target_compile_features(cofacet PUBLIC cxx_std_20)
+target_include_directories(cofacet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
+target_link_libraries(cofacet PUBLIC Threads::Threads
+                      PRIVATE $<BUILD_INTERFACE:cofacet_boost> $<BUILD_INTERFACE:Eigen3::Eigen>)
+
+include(cmake/Kernels.cmake)
+if(COFACET_PYTHON)
+  add_subdirectory(bindings)
+endif()
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
+if(COFACET_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_executable(rips_timer bench/rips_timer.cpp)
+  target_link_libraries(rips_timer PRIVATE cofacet)
+endif()

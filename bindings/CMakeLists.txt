@@ -1,0 +1,13 @@
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_core PRIVATE cofacet)
+target_compile_definitions(_core PRIVATE COFACET_VERSION="${PROJECT_VERSION}")
+nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core>
+                  DEPENDS _core)
+
+install(TARGETS _core LIBRARY DESTINATION cofacet COMPONENT python)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION cofacet COMPONENT python)

@@ -1,0 +1,66 @@
+#pragma once
+
+// What every binding needs: arrays in and out, and running a long call without the GIL.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <cofacet/core/matrix_view.hpp>
+#include <cofacet/core/progress.hpp>
+
+namespace cofacet::bindings {
+
+namespace nb = nanobind;
+
+/// A C-ordered matrix of float32 or float64.
+using MatrixArray = nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+template <class T>
+using VectorArray = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+template <class T>
+using NumpyArray = nb::ndarray<nb::numpy, T>;
+
+inline MatrixView view_of(const MatrixArray& array) {
+  const auto rows = static_cast<Index>(array.shape(0));
+  const auto cols = static_cast<Index>(array.shape(1));
+  if (array.dtype() == nb::dtype<float>())
+    return {static_cast<const float*>(array.data()), rows, cols};
+  if (array.dtype() != nb::dtype<double>()) throw nb::type_error("expected float32 or float64");
+  return {static_cast<const double*>(array.data()), rows, cols};
+}
+
+template <class T>
+std::span<const T> span_of(const VectorArray<T>& array) {
+  return {array.data(), array.size()};
+}
+
+/// Hands the buffer to NumPy without a copy, as a vector or as a matrix of `columns` columns.
+template <class T, class Allocator>
+NumpyArray<T> to_numpy(std::vector<T, Allocator> values, std::size_t columns = 0) {
+  using Held = std::vector<T, Allocator>;
+  auto held = std::make_unique<Held>(std::move(values));
+  const nb::capsule owner(held.get(), [](void* p) noexcept { delete static_cast<Held*>(p); });
+  Held& buffer = *held.release();  // Only now: creating the capsule can throw.
+  if (columns == 0) return {buffer.data(), {buffer.size()}, owner};
+  return {buffer.data(), {buffer.size() / columns, columns}, owner};
+}
+
+/// Returns `work(callback)`, run without the GIL. The callback answers Ctrl-C, and calls
+/// `progress(stage, fraction)` unless that is None.
+template <class Work>
+auto run_released(nb::handle progress, const Work& work) {
+  const ProgressCallback callback = [progress](const Progress& now) {
+    const nb::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!progress.is_none()) progress(nb::str(now.stage.data(), now.stage.size()), now.fraction);
+    return true;
+  };
+  const nb::gil_scoped_release release;
+  return work(callback);
+}
+
+}  // namespace cofacet::bindings

@@ -1,0 +1,92 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+
+#include <cofacet/homology/rips.hpp>
+#include <cofacet/homology/rips_representatives.hpp>
+
+#include "modules.hpp"
+#include "persistence.hpp"
+#include "space.hpp"
+
+namespace cofacet::bindings {
+namespace {
+
+using namespace nb::literals;
+
+template <Chain (Representatives::*Find)(int, Index, Monitor&) const>
+std::pair<NumpyArray<Index>, NumpyArray<Index>> find_chain(const Representatives& self, int degree,
+                                                           Index bar, nb::handle progress) {
+  Chain chain = run_released(progress, [&](const ProgressCallback& callback) {
+    Monitor monitor(callback);
+    return (self.*Find)(degree, bar, monitor);
+  });
+  return {to_numpy(std::move(chain.simplices), degree + 1),
+          to_numpy(std::move(chain.coefficients))};
+}
+
+}  // namespace
+
+nb::dict persistence_fields(Persistence persistence) {
+  nb::list diagrams;
+  for (Diagram& diagram : persistence.diagrams) {
+    std::vector<double> ends;
+    ends.reserve(2 * diagram.bars.size());
+    for (const Bar& bar : diagram.bars) ends.insert(ends.end(), {bar.birth, bar.death});
+    nb::dict fields;
+    fields["bars"] = to_numpy(std::move(ends), 2);
+    fields["birth_simplices"] = to_numpy(std::move(diagram.birth_simplices), diagrams.size() + 1);
+    fields["death_simplices"] = to_numpy(std::move(diagram.death_simplices), diagrams.size() + 2);
+    fields["significant"] = to_numpy(std::move(diagram.significant));
+    diagrams.append(fields);
+  }
+  nb::dict fields;
+  fields["diagrams"] = diagrams;
+  fields["field"] = persistence.field;
+  fields["threshold"] = persistence.threshold;
+  fields["landmarks"] = persistence.landmarks.empty()
+                            ? nb::none()
+                            : nb::cast(to_numpy(std::move(persistence.landmarks)));
+  fields["error_bound"] = persistence.error_bound;
+  fields["representatives"] = persistence.representatives;
+  return fields;
+}
+
+void bind_homology(nb::module_& module) {
+  nb::class_<Representatives>(module, "Representatives")
+      .def("cycle", &find_chain<&Representatives::cycle>, "degree"_a, "bar"_a,
+           "progress"_a = nb::none())
+      .def("cocycle", &find_chain<&Representatives::cocycle>, "degree"_a, "bar"_a,
+           "progress"_a = nb::none());
+
+  nb::class_<RipsRepresentatives, Representatives>(module, "RipsRepresentatives")
+      .def(
+          "__init__",
+          [](RipsRepresentatives* self, const Space& space, const VectorArray<Index>& rows,
+             Index max_dim, double threshold, Index field) {
+            new (self) RipsRepresentatives(
+                {space.space, {rows.data(), rows.data() + rows.size()}, max_dim, threshold, field});
+          },
+          "space"_a, "rows"_a, "max_dim"_a, "threshold"_a, "field"_a)
+      .def("space", [](const RipsRepresentatives& self) { return Space{self.problem().space}; })
+      .def("rows", [](const RipsRepresentatives& self) { return to_numpy(self.problem().rows); });
+
+  module.def(
+      "rips",
+      [](const Space& space, Index max_dim, double threshold, Index field,
+         std::optional<Index> landmarks, nb::handle progress) {
+        return persistence_fields(run_released(progress, [&](const ProgressCallback& callback) {
+          return rips(space.space, {.max_dim = max_dim,
+                                    .threshold = threshold,
+                                    .field = field,
+                                    .landmarks = landmarks,
+                                    .progress = callback});
+        }));
+      },
+      "space"_a, "max_dim"_a, "threshold"_a, "field"_a, "landmarks"_a.none(),
+      "progress"_a = nb::none(),
+      nb::sig("def rips(space: Space, max_dim: int, threshold: float, field: int, "
+              "landmarks: int | None, progress: object = None) -> dict[str, typing.Any]"));
+}
+
+}  // namespace cofacet::bindings

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <cofacet/core/index.hpp>
+
+namespace cofacet {
+
+/// The median of a sample of the positive, finite numbers among `entry(0)` to `entry(count - 1)`,
+/// or 0 if it meets none. Unlike the largest, it ignores a huge number that stands for "no edge".
+template <class Entry>
+[[nodiscard]] double typical_distance(Index count, const Entry& entry) {
+  constexpr Index kSample = 500;
+  std::vector<double> sample;
+  for (Index i = 0; i < std::min(count, kSample); ++i) {
+    // A large prime as the stride keeps the sample off any one column or diagonal.
+    const double value = entry(count <= kSample ? i : i * 2654435761 % count);
+    if (value > 0 && std::isfinite(value)) sample.push_back(value);
+  }
+  if (sample.empty()) return 0;
+  const auto middle = sample.begin() + (std::ssize(sample) - 1) / 2;
+  std::ranges::nth_element(sample, middle);
+  return *middle;
+}
+
+}  // namespace cofacet

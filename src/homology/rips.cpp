@@ -1,0 +1,39 @@
+#include <cofacet/homology/rips.hpp>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/homology/rips_representatives.hpp>
+#include <cofacet/metric/landmarks.hpp>
+
+#include "homology/rips/engine.hpp"
+
+namespace cofacet {
+
+Persistence rips(const MetricSpace& space, const RipsOptions& options, Monitor& monitor) {
+  detail::check_options(options.max_dim, options.threshold, options.field);
+  RipsProblem problem{space, {}, options.max_dim, options.threshold, options.field};
+  Persistence result;
+  result.field = static_cast<int>(options.field);
+  result.threshold = options.threshold;
+  if (options.landmarks && *options.landmarks < size_of(space)) {
+    const Landmarks landmarks = farthest_points(space, *options.landmarks, monitor);
+    result.error_bound = distortion_bound(space, landmarks, monitor);
+    problem.rows = result.landmarks = landmarks.rows;
+    problem.space = select_rows(space, landmarks.rows);
+  }
+  const auto engine = std::make_shared<const detail::RipsEngine>(problem, monitor);
+  result.diagrams = engine->diagrams();
+  result.representatives = std::make_shared<RipsRepresentatives>(
+      std::move(problem), options.keep_state ? engine : nullptr);
+  return result;
+}
+
+Persistence rips(const MetricSpace& space, const RipsOptions& options) {
+  Monitor monitor(options.progress);
+  return rips(space, options, monitor);
+}
+
+Persistence rips(MatrixView points, const RipsOptions& options) {
+  return rips(PointCloud(points), options);
+}
+
+}  // namespace cofacet

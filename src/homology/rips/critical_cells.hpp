@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+
+#include "homology/rips/edge_filtration.hpp"
+
+namespace cofacet::detail {
+
+/// Critical cells, grouped by the edge with which they enter.
+class CriticalCells {
+ public:
+  /// One edge's cells lie in a row, each as its number of picks and then the picks.
+  struct Group {
+    Edge edge;
+    std::uint32_t step;  ///< The edge's place in the walk that found it.
+    Index begin;
+    Index end;
+  };
+
+  [[nodiscard]] std::span<const Group> groups() const { return groups_; }
+
+  void clear() {
+    groups_.clear();
+    records_.clear();
+  }
+  [[nodiscard]] Index record_count() const { return std::ssize(records_); }
+
+  void add(Edge edge, Index step, std::span<const Vertex> picks) {
+    if (groups_.empty() || groups_.back().edge != edge) {
+      groups_.push_back({edge, static_cast<std::uint32_t>(step), record_count(), 0});
+    }
+    records_.push_back(static_cast<Vertex>(picks.size()));
+    for (const Vertex pick : picks) records_.push_back(pick);
+    groups_.back().end = record_count();
+  }
+
+  /// Removes the edge's cells, if it is the last to have any.
+  void retract(Edge edge) {
+    if (groups_.empty() || groups_.back().edge != edge) return;
+    records_.resize(groups_.back().begin);
+    groups_.pop_back();
+  }
+
+  /// Calls `visit(picks)` for a group's cells by rising dimension, so that faces come first.
+  template <class Visit>
+  void for_each(const Group& group, const Visit& visit) const {
+    for (Vertex size = 0, next = kNoVertex; size != kNoVertex;
+         size = std::exchange(next, kNoVertex)) {
+      for (Index at = group.begin; at < group.end; at += 1 + records_[at]) {
+        if (records_[at] == size) visit(std::span(records_).subspan(at + 1, size));
+        if (records_[at] > size) next = std::min(next, records_[at]);
+      }
+    }
+  }
+
+ private:
+  Buffer<Group> groups_;
+  Buffer<Vertex> records_;
+};
+
+}  // namespace cofacet::detail

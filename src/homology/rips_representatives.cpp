@@ -1,0 +1,36 @@
+#include <cofacet/homology/rips_representatives.hpp>
+
+#include <cofacet/core/errors.hpp>
+
+#include "homology/rips/engine.hpp"
+
+namespace cofacet {
+
+RipsRepresentatives::RipsRepresentatives(RipsProblem problem,
+                                         std::shared_ptr<const detail::RipsEngine> solved)
+    : problem_(std::move(problem)), engine_(std::move(solved)) {
+  detail::check_options(problem_.max_dim, problem_.threshold, problem_.field);
+  if (!problem_.rows.empty() && std::ssize(problem_.rows) != size_of(problem_.space)) {
+    reject("rows must name each of the ", size_of(problem_.space), " rows of the space, got ",
+           problem_.rows.size(), " names.");
+  }
+}
+
+// The lock is not held while solving: a waiting thread could not be cancelled, and a fork would
+// inherit it. Threads that ask at once each solve the problem, with the same outcome.
+std::shared_ptr<const detail::RipsEngine> RipsRepresentatives::engine(Monitor& monitor) const {
+  if (const std::lock_guard lock(mutex_); engine_) return engine_;
+  auto solved = std::make_shared<const detail::RipsEngine>(problem_, monitor);
+  const std::lock_guard lock(mutex_);
+  return engine_ = std::move(solved);
+}
+
+Chain RipsRepresentatives::cycle(int degree, Index bar, Monitor& monitor) const {
+  return engine(monitor)->cycle(degree, bar, monitor);
+}
+
+Chain RipsRepresentatives::cocycle(int degree, Index bar, Monitor& monitor) const {
+  return engine(monitor)->cocycle(degree, bar, monitor);
+}
+
+}  // namespace cofacet

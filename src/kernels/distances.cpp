@@ -1,0 +1,73 @@
+#include "entries.hpp"
+#include "simd.hpp"
+
+namespace cofacet::kernels::COFACET_ISA {
+namespace {
+
+// The sums of a tile fill half of the registers.
+constexpr Index kTileRows = 4;
+constexpr Index kTileVectors = kBytes == 64 ? 4 : 2;
+
+template <Norm Kind>
+Doubles accumulate(Doubles total, Doubles difference) {
+  if constexpr (Kind == Norm::sum_of_squares) return total + difference * difference;
+  const auto size = Doubles(Words(difference) & (~Word{0} >> 1));
+  return Kind == Norm::sum ? total + size : larger(total, size);
+}
+
+template <Norm Kind, Index Rows>
+void tile(const double* from, const double* columns, Index dimension, double* out, Index stride) {
+  Doubles totals[Rows][kTileVectors] = {};
+  for (Index k = 0; k < dimension; ++k) {
+#pragma GCC unroll 4
+    for (Index r = 0; r < Rows; ++r) {
+#pragma GCC unroll 4
+      for (Index c = 0; c < kTileVectors; ++c) {
+        const auto to = load<Doubles>(columns + k * kPanel + c * kWideLanes);
+        totals[r][c] = accumulate<Kind>(totals[r][c], to - from[r * dimension + k]);
+      }
+    }
+  }
+#pragma GCC unroll 4
+  for (Index r = 0; r < Rows; ++r) {
+#pragma GCC unroll 4
+    for (Index c = 0; c < kTileVectors; ++c) store(out + r * stride + c * kWideLanes, totals[r][c]);
+  }
+}
+
+template <Norm Kind>
+void all_tiles(const double* from, Index rows, const double* panels, Index panel_count,
+               Index dimension, double* out, Index stride) {
+  for (Index j = 0; j < panel_count * kPanel; j += kTileVectors * kWideLanes) {
+    const double* columns = panels + j / kPanel * kPanel * dimension + j % kPanel;
+    Index r = 0;
+    for (; r + kTileRows <= rows; r += kTileRows) {
+      tile<Kind, kTileRows>(from + r * dimension, columns, dimension, out + r * stride + j, stride);
+    }
+    for (; r < rows; ++r) {
+      tile<Kind, 1>(from + r * dimension, columns, dimension, out + r * stride + j, stride);
+    }
+  }
+}
+
+}  // namespace
+
+void distances(Norm norm, const double* from, Index rows, const double* panels, Index panel_count,
+               Index dimension, double* out, Index stride) {
+  const auto run = norm == Norm::sum_of_squares ? all_tiles<Norm::sum_of_squares>
+                   : norm == Norm::sum          ? all_tiles<Norm::sum>
+                                                : all_tiles<Norm::maximum>;
+  run(from, rows, panels, panel_count, dimension, out, stride);
+}
+
+void mask_at_most(const double* values, Index panel_count, double bound, std::uint32_t* out) {
+  for (Index i = 0; i < panel_count; ++i) {
+    Word bits = 0;
+    for (Index j = 0; j < kPanel; j += kWideLanes) {
+      bits |= at_most(load<Doubles>(values + i * kPanel + j), Doubles{} + bound) << j;
+    }
+    out[i] = static_cast<std::uint32_t>(bits);
+  }
+}
+
+}  // namespace cofacet::kernels::COFACET_ISA

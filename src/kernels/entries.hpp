@@ -1,0 +1,19 @@
+#pragma once
+
+#include <type_traits>
+
+#include <cofacet/kernels/kernels.hpp>
+
+// This instruction set's version of each entry of the table.
+namespace cofacet::kernels::COFACET_ISA {
+
+std::remove_pointer_t<decltype(Table::distances)> distances;
+std::remove_pointer_t<decltype(Table::mask_at_most)> mask_at_most;
+std::remove_pointer_t<decltype(Table::quantize)> quantize;
+std::remove_pointer_t<decltype(Table::largest_key)> largest_key;
+std::remove_pointer_t<decltype(Table::mask_between)> mask_between;
+std::remove_pointer_t<decltype(Table::first_common)> first_common;
+std::remove_pointer_t<decltype(Table::strike_longer)> strike_longer;
+std::remove_pointer_t<decltype(Table::match_links)> match_links;
+
+}  // namespace cofacet::kernels::COFACET_ISA

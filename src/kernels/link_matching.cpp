@@ -1,0 +1,249 @@
+// The Morse matching inside the link of each new edge, on bitsets. See docs/method.md.
+
+#include "entries.hpp"
+#include "simd.hpp"
+
+namespace cofacet::kernels::COFACET_ISA {
+namespace {
+
+constexpr Index kLineVectors = kLineWords / kWideLanes;
+constexpr Index kVectorBits = kWideLanes * kWordBits;
+constexpr Index kNone = -1;
+constexpr int kBulkStrikes = 24;
+constexpr int kApexTries = 16;
+constexpr Index kWorkBetweenPolls = 1 << 20;
+
+/// `Lines` is the size of a set, or 0 if only the walk knows it.
+template <Index Lines>
+class Matcher {
+ public:
+  explicit Matcher(const LinkWalk& walk)
+      : walk_(walk),
+        width_(walk.lines * kLineVectors),
+        adjacency_(reinterpret_cast<Words*>(walk.adjacency)),
+        scratch_(reinterpret_cast<Words*>(walk.scratch)) {}
+
+  void run() {
+    for (step_ = 0; step_ < walk_.count; ++step_) {
+      const Step edge = walk_.steps[step_];
+      if (walk_.wanted == nullptr || walk_.wanted[step_] != 0) {
+        if (Lines == 0 && step_ + 2 < walk_.count) prefetch(walk_.steps[step_ + 2]);
+        walk_.apexes[step_] = static_cast<std::uint16_t>(match_edge(edge));
+      }
+      add(row(edge.u), edge.v);
+      add(row(edge.v), edge.u);
+    }
+  }
+
+ private:
+  [[nodiscard]] Index width() const { return Lines != 0 ? Lines * kLineVectors : width_; }
+  [[nodiscard]] Words* row(Index vertex) const { return adjacency_ + vertex * width(); }
+  [[nodiscard]] Words* sets(int depth) const { return scratch_ + Index{3} * depth * width(); }
+  static const Word* words(const Words* set) { return reinterpret_cast<const Word*>(set); }
+
+  void prefetch(Step edge) const {
+    const Index count = walk_.picks == 0 ? kLineVectors : smaller(width(), 4 * kLineVectors);
+    for (Index i = 0; i < count; i += kLineVectors) {
+      __builtin_prefetch(row(edge.u) + i);
+      __builtin_prefetch(row(edge.v) + i);
+    }
+  }
+
+  // Changing one word would stall the next load of the whole vector, so these change vectors.
+  static Words single(Index vertex) {
+    Words lanes{};
+    for (Index lane = 0; lane < kWideLanes; ++lane) lanes[lane] = lane;
+    const auto place = static_cast<Word>(vertex);
+    return Words(lanes == place / kWordBits % kWideLanes) & (Word{1} << place % kWordBits);
+  }
+  static void add(Words* set, Index vertex) {
+    set[static_cast<Word>(vertex) / kVectorBits] |= single(vertex);
+  }
+  static void remove(Words* set, Index vertex) {
+    set[static_cast<Word>(vertex) / kVectorBits] &= ~single(vertex);
+  }
+
+  /// The first vertex of the set whose i-th vector is `vector(i)`, or kNone.
+  template <class Source>
+  [[nodiscard]] Index first_of(const Source& vector) const {
+    for (Index i = 0; i < width(); ++i) {
+      const Words found = vector(i);
+      if (const Word lanes = nonzero(found); lanes != 0) {
+        const int lane = lowest_bit(lanes);
+        return i * kVectorBits + lane * kWordBits + lowest_bit(found[lane]);
+      }
+    }
+    return kNone;
+  }
+  [[nodiscard]] Index first(const Words* set) const {
+    return first_of([&](Index i) { return set[i]; });
+  }
+
+  /// Writes a set whose i-th vector is `vector(i)`. Returns whether it has a member.
+  template <class Source>
+  bool assign(Words* set, const Source& vector) const {
+    Words any{};
+    for (Index i = 0, count = width(); i < count; ++i) any |= set[i] = vector(i);
+    return nonzero(any) != 0;
+  }
+
+  /// Calls `visit` on the members in rising order while it returns true. Returns whether it did.
+  template <class Visit>
+  bool for_each(const Words* set, const Visit& visit) const {
+    for (Index i = 0; i < width(); ++i) {
+      for (Word lanes = nonzero(set[i]); lanes != 0; lanes &= lanes - 1) {
+        const Index word = i * kWideLanes + lowest_bit(lanes);
+        for (Word bits = words(set)[word]; bits != 0; bits &= bits - 1) {
+          if (!visit(word * kWordBits + lowest_bit(bits))) return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] Index count(const Words* set) const {
+    Index members = 0;
+    for (Index i = 0; i < width() * kWideLanes; ++i) members += __builtin_popcountll(words(set)[i]);
+    return members;
+  }
+
+  void emit(int picked) const { walk_.emit(walk_.context, step_, walk_.path, picked); }
+
+  Index match_edge(Step edge) {
+    const Words* u = row(edge.u);
+    const Words* v = row(edge.v);
+    const auto common = [&](Index i) { return u[i] & v[i]; };
+    Index apex = first_of(common);
+    if (apex == kNone) emit(0);
+    if (apex == kNone || walk_.picks == 0) return apex;
+    Words* link = sets(0);
+    assign(link, common);
+    if (walk_.full_picks > 1 && improve_apex(link, apex)) return apex;
+    if (walk_.picks < walk_.full_picks) {
+      if (match(0, walk_.picks, apex)) return apex;
+      walk_.retract(walk_.context, step_);
+    }
+    match(0, walk_.full_picks, apex);
+    return apex;
+  }
+
+  /// Looks for a vertex that is adjacent to the whole link, and returns whether there is one.
+  /// Each miss rules out every candidate that misses the same vertex. Failing that, it leaves the
+  /// best vertex tried in `apex`: the fewer lie outside its cone, the fewer cells are critical.
+  bool improve_apex(const Words* link, Index& apex) const {
+    Words* missed = sets(0) + width();
+    Words* candidates = missed + width();
+    const Words* remaining = link;
+    Index fewest = kNone;
+    for (Index tried = apex, tries = 0; tries < kApexTries; ++tries) {
+      const Words* near = row(tried);
+      if (!assign(missed, [&](Index i) { return link[i] & ~near[i]; })) {
+        apex = tried;
+        return true;
+      }
+      if (const Index misses = count(missed); fewest == kNone || misses < fewest) {
+        fewest = misses;
+        apex = tried;
+      }
+      const Words* witness = row(first(missed));
+      if (!assign(candidates, [&](Index i) { return remaining[i] & witness[i]; })) break;
+      remaining = candidates;
+      tried = first(candidates);
+    }
+    return false;
+  }
+
+  /// Lists the critical cliques of the first set of `depth`. The recursion is
+  /// `picks` deep. With fewer than the full picks, it stops and returns false on
+  /// finding a cell that has them all.
+  bool match(int depth, int picks, Index apex) {
+    if ((work_ += width()) > kWorkBetweenPolls) {
+      work_ = 0;
+      walk_.poll(walk_.context);
+    }
+    const Words* set = sets(depth);
+    Words* outside = sets(depth) + width();
+    Words* cone = outside + width();
+    const Words* near = row(apex);
+    if (!assign(outside, [&](Index i) { return set[i] & ~near[i]; })) return true;
+    assign(cone, [&](Index i) { return set[i] & near[i]; });
+    if (depth + 1 == picks) return list_components(depth, apex);
+    Words* next = sets(depth + 1);
+    return for_each(outside, [&](Index picked) {
+      walk_.path[depth] = static_cast<Vertex>(picked);
+      const Words* around = row(picked);
+      const bool any = assign(next, [&](Index i) { return cone[i] & around[i]; });
+      add(cone, picked);
+      if (!any) emit(depth + 1);
+      return !any || match(depth + 1, picks, first(next));
+    });
+  }
+
+  /// On the last level, cells in one connected component have homologous boundaries, so one cell
+  /// for each component apart from the cone's spans them all.
+  bool list_components(int depth, Index apex) {
+    const Words* set = sets(depth);
+    Words* outside = sets(depth) + width();
+    Words* cone = outside + width();
+    int strikes = 0;
+    bool any = true;
+    for_each(cone, [&](Index member) {
+      if (member == apex) return true;
+      const Words* around = row(member);
+      any = assign(outside, [&](Index i) { return outside[i] & ~around[i]; });
+      return any && ++strikes < kBulkStrikes;
+    });
+    if (!any) return true;
+
+    // What is left may still hang on the cone, or on what was struck out.
+    for_each(outside, [&](Index vertex) {
+      const Words* around = row(vertex);
+      if (first_of([&](Index i) { return set[i] & ~outside[i] & around[i]; }) != kNone) {
+        strike_component(vertex, outside, cone);
+      }
+      return true;
+    });
+    for (Index vertex = first(outside); vertex != kNone; vertex = first(outside)) {
+      if (depth + 1 < walk_.full_picks) return false;
+      walk_.path[depth] = static_cast<Vertex>(vertex);
+      emit(depth + 1);
+      strike_component(vertex, outside, cone);
+    }
+    return true;
+  }
+
+  /// Removes from `set` all that is connected to `vertex` within it.
+  void strike_component(Index vertex, Words* set, Words* pending) const {
+    assign(pending, [](Index /*i*/) { return Words{}; });
+    for (; vertex != kNone; vertex = first(pending)) {
+      const Words* around = row(vertex);
+      assign(pending, [&](Index i) { return pending[i] | (set[i] & around[i]); });
+      if (!assign(set, [&](Index i) { return set[i] & ~around[i]; })) return;
+      remove(pending, vertex);
+    }
+  }
+
+  const LinkWalk walk_;
+  const Index width_;
+  Words* const adjacency_;
+  Words* const scratch_;
+  Index step_ = 0;
+  Index work_ = 0;
+};
+
+}  // namespace
+
+void match_links(const LinkWalk& walk) {
+  switch (walk.lines) {
+    case 1:
+      return Matcher<1>(walk).run();
+    case 2:
+      return Matcher<2>(walk).run();
+    case 4:
+      return Matcher<4>(walk).run();
+    default:
+      return Matcher<0>(walk).run();
+  }
+}
+
+}  // namespace cofacet::kernels::COFACET_ISA

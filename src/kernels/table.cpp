@@ -1,0 +1,17 @@
+#include "entries.hpp"
+
+namespace cofacet::kernels::COFACET_ISA {
+
+extern constinit const Table kTable = {
+    .name = COFACET_ISA_NAME,
+    .distances = distances,
+    .mask_at_most = mask_at_most,
+    .quantize = quantize,
+    .largest_key = largest_key,
+    .mask_between = mask_between,
+    .first_common = first_common,
+    .strike_longer = strike_longer,
+    .match_links = match_links,
+};
+
+}  // namespace cofacet::kernels::COFACET_ISA

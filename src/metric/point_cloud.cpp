@@ -1,0 +1,161 @@
+#include <cofacet/metric/point_cloud.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include <cofacet/core/errors.hpp>
+
+#include "metric/norm.hpp"
+
+namespace cofacet {
+namespace {
+
+using kernels::kPanel;
+using kernels::Norm;
+constexpr double kLargest = std::numeric_limits<double>::max();
+
+double largest_size(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
+/// Scales a row to unit length, after centring it for correlation. Half the squared distance of two
+/// such rows is 1 - cos, and keeps its digits at small angles, where 1 - x.y loses them.
+void normalise(std::span<double> row, Metric metric, Index number) {
+  if (metric == Metric::correlation) {
+    const double first = row[0];
+    double mean = 0;
+    for (double& value : row) mean += (value -= first) / static_cast<double>(row.size());
+    for (double& value : row) value -= mean;
+  }
+  const double largest = largest_size(row);
+  if (largest == 0) {
+    reject("points: row ", number, " is ", metric == Metric::cosine ? "all zeros" : "constant",
+           ", so its ", metric_name(metric),
+           " distance is undefined. Leave it out or choose another metric.");
+  }
+  double squares = 0;
+  for (double& value : row) {
+    value /= largest;
+    squares += value * value;
+  }
+  for (double& value : row) value /= std::sqrt(squares);
+}
+
+std::shared_ptr<const Buffer<double>> gather(const Buffer<double>& values, Index width,
+                                             std::span<const Index> rows) {
+  auto chosen = std::make_shared<Buffer<double>>(rows.size() * width);
+  double* out = chosen->data();
+  for (const Index row : rows) out = std::copy_n(values.data() + row * width, width, out);
+  return chosen;
+}
+
+}  // namespace
+
+PointCloud::PointCloud(MatrixView points, Metric metric)
+    : size_(points.rows()), dimension_(points.cols()), metric_(metric) {
+  if (size_ < 1 || dimension_ < 1 || size_ >= kNoVertex) {
+    reject("points must have from 1 to ", kNoVertex - 1,
+           " rows and at least one column, got shape (", size_, ", ", dimension_, ").");
+  }
+  auto given = std::make_shared<Buffer<double>>(size_ * dimension_);
+  points.visit([&](const auto* data) { std::copy_n(data, given->size(), given->data()); });
+  // The bound keeps every sum of differences finite.
+  const double bound = kLargest / 2 / static_cast<double>(dimension_);
+  const auto bad = std::ranges::find_if(*given, [&](double x) { return !(std::abs(x) <= bound); });
+  if (bad != given->end()) {
+    const Index place = bad - given->begin();
+    reject("points: row ", place / dimension_, ", column ", place % dimension_, " is ",
+           std::isnan(*bad) ? "NaN" : concat(*bad),
+           std::isfinite(*bad) ? ", so large that distances overflow. Rescale the points."
+                               : ". Every coordinate must be finite: drop or fill in such rows.");
+  }
+  points_ = coordinates_ = given;
+
+  if (metric == Metric::cosine || metric == Metric::correlation) {
+    auto directions = std::make_shared<Buffer<double>>(*given);
+    for (Index row = 0; row < size_; ++row) {
+      normalise(std::span(*directions).subspan(row * dimension_, dimension_), metric, row);
+    }
+    coordinates_ = directions;
+  } else if (metric == Metric::euclidean) {
+    const double largest = largest_size(*given);
+    if (largest > 0x1p400 || (largest > 0 && largest < 0x1p-100)) {
+      // Leaves as much room as possible for differences that are far smaller than the coordinates.
+      unit_ = std::ldexp(1.0, std::max(std::ilogb(largest) - 400, -1000));
+      auto scaled = std::make_shared<Buffer<double>>(*given);
+      for (double& value : *scaled) value /= unit_;
+      coordinates_ = scaled;
+    }
+  }
+}
+
+PointCloud PointCloud::select(std::span<const Index> rows) const {
+  PointCloud chosen = *this;
+  chosen.size_ = std::ssize(rows);
+  chosen.points_ = gather(*points_, dimension_, rows);
+  chosen.coordinates_ =
+      coordinates_ == points_ ? chosen.points_ : gather(*coordinates_, dimension_, rows);
+  return chosen;
+}
+
+Norm PointCloud::norm() const {
+  if (metric_ == Metric::manhattan) return Norm::sum;
+  return metric_ == Metric::chebyshev ? Norm::maximum : Norm::sum_of_squares;
+}
+
+double PointCloud::reduced(Index i, Index j) const {
+  const double* a = coordinates(i);
+  const double* b = coordinates(j);
+  return detail::combine(norm(), dimension_, [&](Index k) { return a[k] - b[k]; });
+}
+
+double PointCloud::expand(double reduced) const {
+  if (metric_ == Metric::euclidean) return std::sqrt(reduced) * unit_;
+  return norm() == Norm::sum_of_squares ? reduced / 2 : reduced;
+}
+
+double PointCloud::reduce(double distance) const {
+  // Non-negative doubles are ordered as their bits are, and `expand` never falls.
+  auto low = std::uint64_t{0};
+  auto high = std::bit_cast<std::uint64_t>(kLargest);
+  while (low < high) {
+    const std::uint64_t middle = high - (high - low) / 2;
+    if (expand(std::bit_cast<double>(middle)) <= distance) {
+      low = middle;
+    } else {
+      high = middle - 1;
+    }
+  }
+  return std::bit_cast<double>(low);
+}
+
+PointPanels::PointPanels(const PointCloud& cloud)
+    : size_(cloud.size()),
+      dimension_(cloud.dimension()),
+      count_(ceil_div(size_, kPanel)),
+      norm_(cloud.norm()),
+      values_(count_ * kPanel * dimension_) {
+  for (Index i = 0; i < count_ * kPanel; ++i) {
+    const double* point = cloud.coordinates(std::min(i, size_ - 1));
+    double* out = &values_[i / kPanel * kPanel * dimension_ + i % kPanel];
+    for (Index k = 0; k < dimension_; ++k) out[k * kPanel] = point[k];
+  }
+}
+
+void PointPanels::reduced(const double* from, Index rows, Index first, Index last, double* out,
+                          Index stride) const {
+  kernels::active().distances(norm_, from, rows, values_.data() + first * kPanel * dimension_,
+                              last - first, dimension_, out, stride);
+  if (last < count_) return;
+  for (Index r = 0; r < rows; ++r) {
+    double* row = out + r * stride;
+    std::fill(row + (size_ - first * kPanel), row + (last - first) * kPanel,
+              std::numeric_limits<double>::quiet_NaN());
+  }
+}
+
+}  // namespace cofacet
