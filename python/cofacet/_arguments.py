@@ -1,0 +1,40 @@
+"""Turning callers' arguments into the types that the core takes. The core checks their values."""
+
+import numbers
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def as_integer(name: str, value: Any) -> int:
+    """Return a whole number that fits the core's integers."""
+    whole = isinstance(value, numbers.Real) and abs(value) <= sys.maxsize and value % 1 == 0
+    if not whole or isinstance(value, bool):
+        raise ValueError(f"{name} must be a whole number below 2**63, got {value!r}.")
+    return int(value)
+
+
+def as_real(name: str, value: Any) -> float:
+    """Return a real number as a float."""
+    if np.ndim(value) != 0 or np.asarray(value).dtype.kind not in "iuf":
+        raise ValueError(f"{name} must be a number, got {value!r}.")
+    return float(value)
+
+
+def as_floats(name: str, values: Any) -> NDArray[np.floating]:
+    """Return an array-like as a C-ordered float32 or float64 array, copied only if need be."""
+    if np.ma.isMaskedArray(values):
+        values = values.astype(np.float64).filled(np.nan)
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise ValueError(f"got {array.dtype}")
+        dtype = np.float32 if array.dtype == np.float32 else np.float64
+        return np.require(array, dtype, ["C", "A"])
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(
+            f"{name} must be a rectangular array of real numbers ({error}). "
+            "Leave out text columns and missing values."
+        ) from None

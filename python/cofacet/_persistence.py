@@ -1,0 +1,171 @@
+"""The result of every persistence computation."""
+
+import operator
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cofacet import _core
+from cofacet._progress import progress_bar
+from cofacet._space import space_from_contents
+from cofacet._storage import Storable
+
+Indices = NDArray[np.int64]
+
+
+class _Diagram(NamedTuple):
+    bars: NDArray[np.float64]
+    birth_simplices: Indices
+    death_simplices: Indices
+    significant: Indices
+
+
+class Persistence(Storable):
+    """Persistent homology, as `rips` returns it.
+
+    ``p[k]`` is the (m, 2) array of births and deaths in degree ``k``, longest bar first. Bars of
+    length zero are left out. A simplex is a row of rising row numbers of the input. Every array
+    that you get is your own copy.
+
+    Attributes
+    ----------
+    field : int
+        The prime of the coefficients.
+    threshold : float
+        The longest edge that could enter. Bars that outlive it are infinite.
+    landmarks : ndarray of shape (n_landmarks,) or None
+        The rows used, if not all.
+    error_bound : float
+        A bound on the bottleneck distance to the diagrams of all rows; 0 without landmarks.
+    """
+
+    def __init__(
+        self,
+        *,
+        diagrams: list[dict[str, Any]],
+        field: int,
+        threshold: float,
+        landmarks: Indices | None,
+        error_bound: float,
+        representatives: _core.RipsRepresentatives,
+    ) -> None:
+        self._diagrams = [_Diagram(**diagram) for diagram in diagrams]
+        self.field = field
+        self.threshold = threshold
+        self.landmarks = landmarks
+        self.error_bound = error_bound
+        self._representatives = representatives
+
+    @property
+    def max_dim(self) -> int:
+        """The highest degree."""
+        return len(self) - 1
+
+    def __len__(self) -> int:
+        return len(self._diagrams)
+
+    def __getitem__(self, k: int) -> NDArray[np.float64]:
+        return self._diagram(k).bars.copy()
+
+    def __iter__(self) -> Iterator[NDArray[np.float64]]:
+        return (self[k] for k in range(len(self)))
+
+    def significant(self, k: int) -> Indices:
+        """Return the indices into ``p[k]`` of the bars that stand out from noise.
+
+        This is a heuristic, not a test. Columns of labels or of rounded values fool it, which
+        `analyze` guards against.
+        """
+        return self._diagram(k).significant.copy()
+
+    def pairs(self, k: int) -> tuple[Indices, Indices]:
+        """Return the simplices that start and end each bar of degree `k`.
+
+        Returns
+        -------
+        births : ndarray of shape (m, k + 1)
+        deaths : ndarray of shape (m, k + 2)
+            All -1 for an infinite bar.
+        """
+        diagram = self._diagram(k)
+        return diagram.birth_simplices.copy(), diagram.death_simplices.copy()
+
+    def cycle(self, k: int, i: int) -> tuple[Indices, Indices]:
+        """Return a cycle that appears at the birth of bar ``p[k][i]`` and bounds at its death.
+
+        In degree 1 it is made of shortest paths, and may be several loops. The first request for
+        a representative repeats the computation, and keeps its state for later ones.
+
+        Returns
+        -------
+        simplices : ndarray of shape (s, k + 1)
+        coefficients : ndarray of shape (s,)
+            From 1 to ``field - 1``.
+        """
+        with progress_bar() as progress:
+            return self._representatives.cycle(*self._bar(k, i), progress)
+
+    def cocycle(self, k: int, i: int) -> tuple[Indices, Indices]:
+        """Return a cocycle of bar ``p[k][i]``, in the form that `cycle` returns.
+
+        It is a cocycle at every scale below the bar's death, and its value on the bar's cycle
+        is 1. In degree 0 it marks the rows of the component that ends.
+        """
+        with progress_bar() as progress:
+            return self._representatives.cocycle(*self._bar(k, i), progress)
+
+    def __repr__(self) -> str:
+        settings = [f"field={self.field}"]
+        if np.isfinite(self.threshold):
+            settings.append(f"threshold={self.threshold:g}")
+        if self.landmarks is not None:
+            settings.append(f"landmarks={len(self.landmarks)}, error_bound={self.error_bound:.4g}")
+        lines = [f"Persistence({', '.join(settings)})"]
+        for k, (bars, _, _, significant) in enumerate(self._diagrams):
+            line = f"  degree {k}: {len(bars)} {'bar' if len(bars) == 1 else 'bars'}"
+            if len(bars):
+                line += f", {len(significant)} significant, longest [{bars[0, 0]:.4g}, {bars[0, 1]:.4g})"
+            lines.append(line)
+        return "\n".join(lines)
+
+    def _diagram(self, k: int) -> _Diagram:
+        if not -len(self) <= operator.index(k) < len(self):
+            raise IndexError(
+                f"k must be a degree from 0 to {self.max_dim}, got {k}. "
+                "Raise max_dim to compute higher degrees."
+            )
+        return self._diagrams[k]
+
+    def _bar(self, k: int, i: int) -> tuple[int, int]:
+        count = len(self._diagram(k).bars)
+        if not -count <= operator.index(i) < count:
+            raise IndexError(f"i must be one of the {count} bars of degree {k}, got {i}.")
+        return int(k) % len(self), int(i) % count
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "diagrams": [diagram._asdict() for diagram in self._diagrams],
+            "field": self.field,
+            "threshold": self.threshold,
+            "landmarks": self.landmarks,
+            "error_bound": self.error_bound,
+            "rips": {
+                "space": self._representatives.space().contents(),
+                "rows": self._representatives.rows(),
+            },
+        }
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        fields = dict(state)
+        source = fields.pop("rips")
+        representatives = _core.RipsRepresentatives(
+            space_from_contents(source["space"]),
+            source["rows"],
+            len(state["diagrams"]) - 1,
+            state["threshold"],
+            state["field"],
+        )
+        return cls(**fields, representatives=representatives)

@@ -1,0 +1,84 @@
+"""Points or distances, in any form that callers hold them, as the core's `Space`."""
+
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+
+from cofacet import _core
+from cofacet._arguments import as_floats
+from cofacet._progress import Reporter
+
+
+def as_space(X: Any, metric: str, progress: Reporter | None = None) -> _core.Space:
+    """Check `X` and copy it into the core. Warnings point at the caller's caller."""
+    if not isinstance(metric, str):
+        raise ValueError(
+            f"metric must be a name such as 'euclidean', got {metric!r}. For a metric of your "
+            "own, compute the distances and pass metric='precomputed'."
+        )
+    # Whoever holds a sparse matrix has imported SciPy already; the others need not wait for it.
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is not None and sparse.issparse(X):
+        if metric != "precomputed":
+            raise ValueError(
+                f"X is sparse, but metric is {metric!r}. Pass metric='precomputed' if it holds "
+                "distances, or X.toarray() if its rows are points."
+            )
+        return _from_sparse(X, progress)
+    array = as_floats("X", X)
+    if metric == "precomputed":
+        if array.ndim == 1:
+            return _core.Space.from_condensed(array[np.newaxis])
+        if array.ndim == 2:
+            return _core.Space.from_square(array, progress)
+        raise ValueError(
+            f"X must be a square or condensed matrix of distances, got shape {array.shape}."
+        )
+    if array.ndim != 2:
+        raise ValueError(
+            f"X must have shape (points, coordinates), got shape {array.shape}. Use "
+            "X.reshape(-1, 1) for points on a line, or metric='precomputed' for distances."
+        )
+    space = _core.Space.from_points(array, metric)
+    if _core.looks_like_distances(array):
+        warnings.warn(
+            "X looks like a distance matrix, but its rows are taken as points. "
+            "Pass metric='precomputed' if it holds distances.",
+            stacklevel=3,
+        )
+    return space
+
+
+def _from_sparse(X: Any, progress: Reporter | None) -> _core.Space:
+    if X.ndim != 2 or X.shape[0] != X.shape[1]:
+        raise ValueError(f"X must be a square matrix of distances, got shape {X.shape}.")
+    if X.format in {"bsr", "dia"}:
+        raise ValueError(
+            f"X is a sparse matrix in {X.format.upper()} format, which pads with zeros, and a "
+            "stored zero is an edge. Pass CSR, CSC or COO with only the edges stored."
+        )
+    entries = X.tocoo(copy=False)
+    return _core.Space.from_entries(
+        X.shape[0],
+        np.ascontiguousarray(entries.row, dtype=np.int64),
+        np.ascontiguousarray(entries.col, dtype=np.int64),
+        as_floats("X", entries.data).astype(np.float64, copy=False),
+        progress,
+    )
+
+
+def looks_like_distances(table: Any) -> bool:
+    """Tell whether a table is square and symmetric, with a zero diagonal and no negative entry."""
+    array = as_floats("table", table)
+    return array.ndim == 2 and _core.looks_like_distances(array)
+
+
+def space_from_contents(contents: dict[str, Any]) -> _core.Space:
+    """Undo `Space.contents`."""
+    if "points" in contents:
+        return _core.Space.from_points(**contents)
+    if "condensed" in contents:
+        return _core.Space.from_condensed(**contents)
+    return _core.Space.from_entries(**contents)

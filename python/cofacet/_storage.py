@@ -1,0 +1,126 @@
+"""Saving results: one ZIP file of JSON and NumPy arrays, which runs no code when loaded."""
+
+import json
+import math
+import os
+import zipfile
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+import cofacet
+from cofacet._atomic import atomic_write
+
+_FORMAT = 1
+_MANIFEST = "cofacet.json"
+
+
+class Storable(ABC):
+    """A result that pickles and goes through `save` and `load`.
+
+    Its class must be public in `cofacet`, under the name by which files refer to it.
+    """
+
+    @abstractmethod
+    def _state(self) -> dict[str, Any]:
+        """Return its contents: arrays, None, numbers, text, lists, dicts and other results."""
+
+    @classmethod
+    @abstractmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        """Undo `_state`. Tuples come back from a file as lists."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self)._from_state, (self._state(),)
+
+
+def save(obj: Storable, path: str | os.PathLike[str]) -> None:
+    """Write a result to `path`, completely or not at all.
+
+    The file includes the rows that the result was computed from. Every later version reads it.
+    """
+    if not isinstance(obj, Storable):
+        raise ValueError(
+            f"obj must be a result of cofacet, got a {type(obj).__name__}. Call save(result, path)."
+        )
+    arrays: list[NDArray[Any]] = []
+    manifest = {"format": _FORMAT, "version": cofacet.__version__, "value": _encode(obj, arrays)}
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a result that `save` wrote.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is of another kind, or needs a newer cofacet.
+    """
+    with Path(path).open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                # So that a small file cannot unpack to a huge one.
+                if any(item.compress_type != zipfile.ZIP_STORED for item in archive.infolist()):
+                    raise ValueError("it is compressed")
+                manifest = json.loads(archive.read(_MANIFEST))
+                if manifest["format"] <= _FORMAT:
+                    return _decode(manifest["value"], archive)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise ValueError(
+                f"{path} is damaged, or was not written by cofacet.save: {error}"
+            ) from error
+    raise ValueError(
+        f"{path} has format {manifest['format']}, and this cofacet reads up to format {_FORMAT}. "
+        "Upgrade cofacet to open it."
+    )
+
+
+# Every JSON object is a tag with its content, so no key of a dict can be mistaken for a tag.
+def _encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
+    match value:
+        case Storable():
+            return {"result": [type(value).__name__, _encode(value._state(), arrays)]}
+        case np.ndarray():
+            arrays.append(value)
+            return {"array": len(arrays) - 1}
+        case np.generic():
+            return _encode(value.item(), arrays)
+        case dict():
+            return {"dict": _encode(list(value.items()), arrays)}
+        case list() | tuple():
+            return [_encode(item, arrays) for item in value]
+        case float() if not math.isfinite(value):
+            return {"float": repr(value)}
+    return value
+
+
+def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
+    match value:
+        case {"result": [name, state]}:
+            kind = getattr(cofacet, name) if name in cofacet.__all__ else None
+            if not (isinstance(kind, type) and issubclass(kind, Storable)):
+                raise ValueError(f"this version has no result of the kind {name!r}")
+            return kind._from_state(_decode(state, archive))
+        case {"array": number}:
+            with archive.open(f"{number}.npy") as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+                # The checksum is verified only at the end of a member.
+                if member.read(1):
+                    raise ValueError(f"array {number} is longer than its header says")
+                return array
+        case {"dict": items}:
+            return dict(_decode(items, archive))
+        case {"float": text}:
+            return float(text)
+        case list():
+            return [_decode(item, archive) for item in value]
+    return value
