@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cases
-from report import memory_cell, time_cell
+from report import memory_cell
 from results import Ratio, Row, Verdict, geometric_mean, reaches, worst
 
 
@@ -47,7 +47,9 @@ def each_fits(rows: Sequence[Row], limit: float) -> Judgement:
     if not rows:
         return NOT_MEASURED
     fits = all(not row.faults and row.ours.peak_bytes <= limit for row in rows)
-    listed = (f"{row.name} ({time_cell(row.ours)} s, {memory_cell(row.ours)})" for row in rows)
+    listed = (
+        f"{row.name} ({'no right answer' if row.faults else memory_cell(row.ours)})" for row in rows
+    )
     return Verdict.MET if fits else Verdict.MISSED, ", ".join(listed)
 
 
