@@ -11,7 +11,7 @@ FORMAT = 1
 
 
 def document(
-    persistence: Any,
+    persistence: "cf.Persistence",
     *,
     options: Mapping[str, object],
     sha256: str,

@@ -1,13 +1,16 @@
 """From a table to points: columns by name, then the rows that are complete in them."""
 
 import difflib
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._escape import listing
+from ._persistence import Persistence
 from ._read import Column, Table
 
 
@@ -21,6 +24,32 @@ class Points:
     rows: NDArray[np.intp]
     """The table's data row for each point, counted from 0."""
     incomplete_rows: NDArray[np.intp]
+
+    @contextmanager
+    def naming_table_rows(self) -> Iterator[None]:
+        """Around a library call on `values`: an error that starts "row 3" names the table's row."""
+        try:
+            yield
+        except ValueError as error:
+            if not (match := re.match(r"(?:\w+: )?row (\d+)", str(error))):
+                raise
+            rest = str(error)[match.end() :]
+            raise ValueError(f"Row {self.rows[int(match[1])]} (counted from 0){rest}") from None
+
+    def in_table_rows(self, result: Persistence) -> Persistence:
+        """The persistence of these points, with every vertex named by its row in the table."""
+        if not len(self.incomplete_rows):
+            return result
+        rows = np.append(self.rows, -1).astype(np.int64)  # The -1 of an infinite bar stays -1.
+        state = result._state()
+        for diagram in state["diagrams"]:
+            for simplices in ("birth_simplices", "death_simplices"):
+                diagram[simplices] = rows[diagram[simplices]]
+        if state["landmarks"] is not None:
+            state["landmarks"] = rows[state["landmarks"]]
+        used = state["rips"]["rows"]
+        state["rips"]["rows"] = rows[used] if len(used) else rows[:-1]
+        return Persistence._from_state(state)
 
 
 def select_columns(

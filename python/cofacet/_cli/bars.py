@@ -1,19 +1,16 @@
-"""A barcode as lines for the terminal and as CSV.
-
-Throughout, `rows` gives the input's data row for each point of the result.
-"""
+"""A barcode as lines for the terminal and as CSV."""
 
 import csv
 import io
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._atomic import atomic_write
 from .._escape import spreadsheet_text
+from .._persistence import Persistence
 
 _FEATURES = {0: " (pieces)", 1: " (loops)", 2: " (voids)"}
 _LONGEST_SHOWN = 5
@@ -24,21 +21,22 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def summary(result: Any, rows: NDArray[np.intp], threshold: float) -> list[str]:
+def summary(result: Persistence) -> list[str]:
     """For each degree, its longest bars and those that stand out."""
     lines = []
-    if result.error_bound:
-        lines.append(f"With landmarks, each birth and death is within {result.error_bound:.6g}.")
-    if math.isfinite(threshold):
-        lines.append(f"A death of inf means that the bar outlasts the threshold, {threshold:.6g}.")
+    if result.landmarks is not None:
+        lines.append(
+            f"With {count(len(result.landmarks), 'landmark')}, the bars are within "
+            f"{result.error_bound:.6g} of those of all rows."
+        )
+    if math.isfinite(result.threshold):
+        lines.append(f"A death of inf is one beyond the threshold, {result.threshold:.6g}.")
     for degree in range(result.max_dim + 1):
-        lines += ["", *_degree_summary(result, degree, rows)]
+        lines += ["", *_degree_summary(result, degree)]
     return lines
 
 
-def write_csv(
-    path: str, result: Any, rows: NDArray[np.intp], row_names: Sequence[str] | None
-) -> None:
+def write_csv(path: str, result: Persistence, row_names: Sequence[str] | None) -> None:
     """Write a line for every bar. Its numbers read back bit for bit."""
     header = ["degree", "birth", "death", "significant", "birth_rows", "death_rows"]
     with atomic_write(path) as file:
@@ -46,24 +44,24 @@ def write_csv(
         writer = csv.writer(text)
         writer.writerow(header + ["birth_names", "death_names"] * (row_names is not None))
         for degree in range(result.max_dim + 1):
-            writer.writerows(_records(result, degree, rows, row_names))
+            writer.writerows(_records(result, degree, row_names))
         text.detach()  # Flushes, and leaves the closing to atomic_write.
 
 
 def _records(
-    result: Any, degree: int, rows: NDArray[np.intp], row_names: Sequence[str] | None
+    result: Persistence, degree: int, row_names: Sequence[str] | None
 ) -> Iterator[list[object]]:
     outstanding = set(map(int, result.significant(degree)))
     births, deaths = result.pairs(degree)
     for index, (birth, death) in enumerate(result[degree].tolist()):
-        simplices = _input_rows(births[index], rows), _input_rows(deaths[index], rows)
+        simplices = _vertices(births[index]), _vertices(deaths[index])
         record = [degree, birth, death, int(index in outstanding), *map(_spaced, simplices)]
         if row_names is not None:
             record += [spreadsheet_text(" | ".join(row_names[r] for r in s)) for s in simplices]
         yield record
 
 
-def _degree_summary(result: Any, degree: int, rows: NDArray[np.intp]) -> list[str]:
+def _degree_summary(result: Persistence, degree: int) -> list[str]:
     bars = result[degree]
     title = f"Degree {degree}{_FEATURES.get(degree, '')}"
     if not len(bars):
@@ -78,7 +76,7 @@ def _degree_summary(result: Any, degree: int, rows: NDArray[np.intp]) -> list[st
             [
                 "*" if index in outstanding else "",
                 *(f"{value:.6g}" for value in (birth, death, death - birth)),
-                *(_spaced(_input_rows(ends[index], rows)) for ends in (births, deaths)),
+                *(_spaced(_vertices(ends[index])) for ends in (births, deaths)),
             ]
         )
     verb = "stands" if len(outstanding) < 2 else "stand"
@@ -87,9 +85,9 @@ def _degree_summary(result: Any, degree: int, rows: NDArray[np.intp]) -> list[st
     return [f"{title}: {count(len(bars), 'bar')}, {verdict}", *_aligned(table), *more]
 
 
-def _input_rows(simplex: NDArray[np.int64], rows: NDArray[np.intp]) -> list[int]:
+def _vertices(simplex: NDArray[np.int64]) -> list[int]:
     """Empty for the death of a bar that never ends."""
-    return [int(rows[vertex]) for vertex in simplex.tolist() if vertex >= 0]
+    return [vertex for vertex in simplex.tolist() if vertex >= 0]
 
 
 def _spaced(simplex: list[int]) -> str:

@@ -16,12 +16,16 @@ P = ParamSpec("P")
 
 _OPTION_WORDS = (
     (r"^\w+: ", ""),
-    (r"""metric ?= ?["']precomputed["']""", "--as distances"),
-    (r"\bmax_dim=?", "--max-dim "),
+    (r"^X (?=[a-z])", "The input "),
+    (r"""\bmetric=["']precomputed["']""", "--as distances"),
+    (r"\bmax_dim\b=?", "--max-dim "),
     (r"\b(threshold|field|landmarks|metric|scale|seed|columns|exclude)=", r"--\1 "),
-    (r"^(threshold|field|landmarks|metric|scale|seed)\b", r"--\1"),
+    (r"^(threshold|field|landmarks|metric|scale|seed) ", r"--\1 "),
+    (r"\b(lower|lower the|use|Leave) (threshold|landmarks)\b", r"\1 --\2"),
     (r"(--[\w-]+) (?=[ .,;]|$)", r"\1"),
 )
+# Users' own words, such as a column named max_dim, are quoted in messages and stay as they are.
+_QUOTED = r"(?P<quoted>(?<![\w=])'[^']*')"
 
 
 def say(*lines: str) -> None:
@@ -71,8 +75,14 @@ def naming_options() -> Iterator[None]:
 
 def _in_option_words(message: str) -> str:
     for python_words, option_words in _OPTION_WORDS:
-        message = re.sub(python_words, option_words, message)
+        message = _replace_unquoted(python_words, option_words, message)
     return message
+
+
+def _replace_unquoted(pattern: str, replacement: str, message: str) -> str:
+    return re.sub(
+        f"{pattern}|{_QUOTED}", lambda match: match["quoted"] or match.expand(replacement), message
+    )
 
 
 def _describe(error: Exception) -> str:

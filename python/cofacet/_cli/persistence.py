@@ -83,8 +83,6 @@ def persistence(
     Every column of numbers is used as it is, without scaling. Rows are named by their place among
     the file's data rows, counted from 0.
     """
-    import numpy as np
-
     import cofacet as cf
 
     from .._json import document
@@ -109,16 +107,16 @@ def persistence(
             {"--columns": columns, "--exclude": exclude, "--metric": metric != "euclidean"}
         )
         values, metric = data.values, "precomputed"
-        rows, names, incomplete_rows = np.arange(data.n_rows), [], []
+        points, n_rows, names, incomplete_rows = None, data.n_rows, [], []
         subject = f"Distances between {bars.count(data.n_rows, 'point')}"
     else:
         points, omissions = _points(data, columns, exclude)
         tell(*(f"Note: {note}" for note in omissions))
         notes += omissions
-        values, rows, names = points.values, points.rows, list(points.columns)
+        values, n_rows, names = points.values, len(points.rows), list(points.columns)
         incomplete_rows = points.incomplete_rows.tolist()
         subject = (
-            f"{bars.count(len(rows), 'row')} in {bars.count(len(names), 'column')} "
+            f"{bars.count(n_rows, 'row')} in {bars.count(len(names), 'column')} "
             f"({listing(names, 6)}), {metric} distance"
         )
 
@@ -131,22 +129,31 @@ def persistence(
     }
     with naming_options(), warnings.catch_warnings():
         # The reader has said so already, unless the user stated that these are points.
-        warnings.filterwarnings("ignore", ".*looks? like .*distance")
-        result = cf.rips(values, **settings)
+        warnings.filterwarnings("ignore", "X looks like a distance matrix")
+        if points is None:
+            result = cf.rips(values, **settings)
+        else:
+            with points.naming_table_rows():
+                result = points.in_table_rows(cf.rips(values, **settings))
 
     if output is not None and Path(output).suffix.lower() == ".csv":
-        bars.write_csv(output, result, rows, data.row_names)
+        bars.write_csv(output, result, data.row_names)
     elif output is not None:
         cf.save(result, output)
     if json is not None:
-        chosen = {"columns": columns, "exclude": exclude, "as": kind, "sheet": sheet}
+        chosen: dict[str, object] = {
+            "columns": columns,
+            "exclude": exclude,
+            "as": kind,
+            "sheet": sheet,
+        }
         chosen |= {"missing": missing, "header": header, "decimal": decimal, "encoding": encoding}
         content = document(
-            result, options=settings | chosen, sha256=data.sha256, rows=len(rows), columns=names
+            result, options=settings | chosen, sha256=data.sha256, rows=n_rows, columns=names
         )
         options.write_json(json, content | {"incomplete_rows": incomplete_rows, "notes": notes})
     if json != options.STANDARD_STREAM:
-        say(f"{subject}.", *bars.summary(result, rows, threshold))
+        say(f"{subject}.", *bars.summary(result))
 
 
 def _refuse_for_distances(given: dict[str, object]) -> None:

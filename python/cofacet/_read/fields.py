@@ -8,15 +8,19 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .cells import OTHER_MARK, Spelling
 from .columns import Cells
-from .database import connect, literal_path
+from .database import literal_path, run_queries
 from .header import Row
 from .result import Origin
 from .separator import FIELD_TOO_LONG, SEPARATOR_NAMES, SPACES, split_rows
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 # DuckDB is the quickest on long tables, but spends about 0.4 ms and a buffer on every column.
 WIDEST_FOR_DUCKDB = 200
@@ -73,28 +77,33 @@ def read_fields(body: Body, numeric: Sequence[int], spelling: Spelling) -> list[
 
 
 def _read_long(body: Body, numeric: Sequence[int], spelling: Spelling) -> dict[int, Cells]:
+    return run_queries(body.name, lambda database: _query(database, body, numeric, spelling))
+
+
+def _query(
+    database: "DuckDBPyConnection", body: Body, numeric: Sequence[int], spelling: Spelling
+) -> dict[int, Cells]:
     scan = {
         "path": literal_path(body.path),
         "columns": {f"c{place}": "VARCHAR" for place in range(body.width)},
         "delimiter": body.delimiter,
     }
     columns: dict[int, Cells] = {}
-    with connect(body.name) as database:
-        if numeric:
-            numbers = ", ".join(_number_or_null(place, spelling.mark or ".") for place in numeric)
-            arguments = {**scan, "missing": sorted(spelling.missing)}
-            found = database.execute(f"SELECT {numbers} FROM {_SCAN}", arguments).fetchnumpy()
-            for place, values in zip(numeric, found.values(), strict=True):
-                if not np.ma.is_masked(values):
-                    columns[place] = np.asarray(values)
-        if rest := [place for place in range(body.width) if place not in columns]:
-            texts = ", ".join(f"coalesce(c{place}, '') AS text{place}" for place in rest)
-            found = database.execute(f"SELECT {texts} FROM {_SCAN}", scan).fetchnumpy()
-            for place, values in zip(rest, found.values(), strict=True):
-                columns[place] = values.tolist()
-        reject = database.execute(
-            "SELECT line, error_message FROM reject_errors ORDER BY line LIMIT 1"
-        ).fetchone()
+    if numeric:
+        numbers = ", ".join(_number_or_null(place, spelling.mark or ".") for place in numeric)
+        arguments = {**scan, "missing": sorted(spelling.missing)}
+        found = database.execute(f"SELECT {numbers} FROM {_SCAN}", arguments).fetchnumpy()
+        for place, values in zip(numeric, found.values(), strict=True):
+            if not np.ma.is_masked(values):
+                columns[place] = np.asarray(values)
+    if rest := [place for place in range(body.width) if place not in columns]:
+        texts = ", ".join(f"coalesce(c{place}, '') AS text{place}" for place in rest)
+        found = database.execute(f"SELECT {texts} FROM {_SCAN}", scan).fetchnumpy()
+        for place, values in zip(rest, found.values(), strict=True):
+            columns[place] = values.tolist()
+    reject = database.execute(
+        "SELECT line, error_message FROM reject_errors ORDER BY line LIMIT 1"
+    ).fetchone()
     if reject:
         _raise_for_reject(body, *reject)
     return columns

@@ -2,6 +2,7 @@ import datetime
 import os
 import signal
 import threading
+import time
 import zipfile
 
 import duckdb
@@ -11,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from cofacet._read import ReadOptions, read
-from cofacet._read.database import connect
+from cofacet._read.database import run_queries
 
 
 def content(table):
@@ -137,11 +138,12 @@ def test_a_zip_of_other_files(tmp_path):
         read(tmp_path / "t.zip")
 
 
-def test_ctrl_c_inside_duckdb_is_a_keyboard_interrupt():
-    def long_query():
-        with connect("t.csv") as database:
-            threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
-            database.execute("SELECT sum(hash(range)) FROM range(20000000000)").fetchall()
+def test_ctrl_c_stops_a_query():
+    def long_query(database):
+        threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        database.execute("SELECT sum(hash(range)) FROM range(20000000000)").fetchall()
 
+    start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
-        long_query()
+        run_queries("t.csv", long_query)
+    assert time.monotonic() - start < 5
