@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cofacet import plot as plot
+    from cofacet._analyze import Analysis as Analysis
+    from cofacet._analyze import analyze as analyze
     from cofacet._core import __version__ as __version__
     from cofacet._persistence import Persistence as Persistence
     from cofacet._rips import rips as rips
@@ -15,8 +17,10 @@ if TYPE_CHECKING:
 
 # Each name loads its module on first use, so that importing the package costs almost nothing.
 _HOMES = {
+    "Analysis": "_analyze",
     "Persistence": "_persistence",
     "__version__": "_core",
+    "analyze": "_analyze",
     "get_threads": "_threads",
     "load": "_storage",
     "plot": "plot",

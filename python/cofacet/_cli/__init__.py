@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from .analyze import analyze
 from .messages import reporting, say
 from .persistence import persistence
 
@@ -40,6 +41,7 @@ def _root(
     """
 
 
+app.command()(reporting(analyze))
 app.command()(reporting(persistence))
 
 

@@ -1,0 +1,155 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include <cofacet/analysis/analyze.hpp>
+#include <cofacet/analysis/columns.hpp>
+#include <cofacet/analysis/cycle_view.hpp>
+#include <cofacet/core/errors.hpp>
+
+#include "convert.hpp"
+#include "modules.hpp"
+#include "space.hpp"
+
+namespace cofacet::bindings {
+namespace {
+
+using namespace nb::literals;
+
+using SimplexArray = nb::ndarray<const Index, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+NumpyArray<double> matrix_to_numpy(Matrix matrix) {
+  const Index cols = matrix.cols();
+  return to_numpy(std::move(matrix).release(), cols);
+}
+
+nb::dict fields_of(Search search) {
+  std::vector<double> ends;
+  for (const Bar& bar : search.bars) ends.insert(ends.end(), {bar.birth, bar.death});
+  nb::dict fields;
+  fields["bars"] = to_numpy(std::move(ends), 2);
+  fields["significant"] = to_numpy(std::move(search.significant));
+  fields["n_points"] = search.points;
+  fields["set_aside"] = to_numpy(std::move(search.set_aside));
+  fields["error_bound"] = search.error_bound;
+  fields["n_discounted"] = search.discounted;
+  fields["shuffled_length"] = search.shuffled_length;
+  return fields;
+}
+
+nb::dict fields_of(Feature feature, const Bar& bar) {
+  nb::list parts;
+  for (auto& part : feature.parts) parts.append(to_numpy(std::move(part)));
+  nb::dict fields;
+  fields["degree"] = feature.degree;
+  fields["bar"] = feature.bar;
+  fields["birth"] = bar.birth;
+  fields["death"] = bar.death;
+  fields["simplices"] = to_numpy(std::move(feature.simplices), feature.degree + 1);
+  fields["parts"] = parts;
+  fields["picture"] = matrix_to_numpy(std::move(feature.picture));
+  fields["near"] = to_numpy(std::move(feature.near));
+  return fields;
+}
+
+nb::dict fields_of(Pieces pieces) {
+  nb::dict fields;
+  fields["labels"] = to_numpy(std::move(pieces.labels));
+  fields["sizes"] = pieces.sizes;
+  fields["gap"] = pieces.gap;
+  fields["min_size"] = pieces.min_size;
+  return fields;
+}
+
+nb::dict fields_of(Picture picture) {
+  nb::dict fields;
+  fields["coordinates"] = matrix_to_numpy(std::move(picture.coordinates));
+  fields["method"] = method_name(picture.method);
+  fields["share"] = picture.share;
+  return fields;
+}
+
+nb::dict fields_of(Analysis analysis) {
+  nb::list features;
+  for (Feature& feature : analysis.features) {
+    const Bar bar = analysis.searches[feature.degree].bars[feature.bar];
+    features.append(fields_of(std::move(feature), bar));
+  }
+  nb::list searches;
+  for (Search& search : analysis.searches) searches.append(fields_of(std::move(search)));
+  nb::list views_tried;
+  for (const View view : analysis.views_tried) views_tried.append(view_name(view));
+  nb::dict fields;
+  fields["view"] = view_name(analysis.view);
+  fields["views_tried"] = views_tried;
+  fields["searches"] = searches;
+  fields["pieces"] = fields_of(std::move(analysis.pieces));
+  fields["features"] = features;
+  fields["picture"] = fields_of(std::move(analysis.picture));
+  fields["shown_rows"] = to_numpy(std::move(analysis.shown_rows));
+  return fields;
+}
+
+/// The roles, and each sentinel as (column, value, count).
+std::pair<std::vector<std::string_view>, std::vector<std::tuple<Index, double, Index>>>
+choose_named_columns(const std::vector<std::string>& names,
+                     const std::vector<VectorArray<double>>& values, bool required,
+                     nb::handle progress) {
+  if (names.size() != values.size()) reject("choose_columns: each column needs one name.");
+  std::vector<TableColumn> columns(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    columns[i] = {.name = names[i], .values = span_of(values[i]), .required = required};
+  }
+  const ColumnChoice choice = run_released(progress, [&](const ProgressCallback& callback) {
+    return choose_columns(columns, callback);
+  });
+  std::vector<std::string_view> roles(choice.roles.size());
+  std::ranges::transform(choice.roles, roles.begin(), role_name);
+  std::vector<std::tuple<Index, double, Index>> sentinels;
+  sentinels.reserve(choice.sentinels.size());
+  for (const auto& [column, value, count] : choice.sentinels) {
+    sentinels.emplace_back(column, value, count);
+  }
+  return {roles, sentinels};
+}
+
+NumpyArray<double> project_on_cycle(const MatrixArray& points, const SimplexArray& simplices) {
+  const MatrixView view = view_of(points);
+  const auto degree = static_cast<Index>(simplices.shape(1)) - 1;
+  return matrix_to_numpy(run_released(nb::none(), [&](const ProgressCallback& callback) {
+    Monitor monitor(callback);
+    const Frame plane = cycle_plane(view, {simplices.data(), simplices.size()}, degree, monitor);
+    return project(view, plane, monitor);
+  }));
+}
+
+}  // namespace
+
+void bind_analysis(nb::module_& module) {
+  module.def("choose_columns", &choose_named_columns, "names"_a, "values"_a, "required"_a,
+             "progress"_a = nb::none());
+  module.def("project_on_cycle", &project_on_cycle, "points"_a, "simplices"_a);
+  module.def(
+      "analyze",
+      [](const Space& space, std::string_view scale, std::optional<Index> max_dim,
+         std::optional<Index> landmarks, std::uint64_t seed, nb::handle progress) {
+        return fields_of(run_released(progress, [&](const ProgressCallback& callback) {
+          return analyze(space.space, {.scale = parse_scale(scale),
+                                       .max_dim = max_dim,
+                                       .landmarks = landmarks,
+                                       .seed = seed,
+                                       .progress = callback});
+        }));
+      },
+      "space"_a, "scale"_a, "max_dim"_a.none(), "landmarks"_a.none(), "seed"_a,
+      "progress"_a = nb::none(),
+      nb::sig("def analyze(space: Space, scale: str, max_dim: int | None, landmarks: int | None, "
+              "seed: int, progress: object = None) -> dict[str, typing.Any]"));
+}
+
+}  // namespace cofacet::bindings

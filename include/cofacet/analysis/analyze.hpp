@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <cofacet/homology/persistence.hpp>
+#include <cofacet/linalg/matrix.hpp>
+#include <cofacet/metric/metric_space.hpp>
+
+namespace cofacet {
+
+/// `automatic` tries several views of the columns; the others name one.
+enum class Scale : std::uint8_t { automatic, none, standard };
+
+/// What distances are measured on. Components are the first five principal ones.
+enum class View : std::uint8_t { as_given, standardized, components, standardized_components };
+
+struct AnalysisOptions {
+  Metric metric = Metric::euclidean;  ///< For points.
+  Scale scale = Scale::automatic;     ///< For points.
+  /// The highest degree, at most 8. By default 2, or 1 for under three columns or sparse distances.
+  std::optional<Index> max_dim = std::nullopt;
+  /// The most rows that any degree is computed on. By default it follows from the size of the data
+  /// and the degree (docs/analyze.md). Sparse distances are always used whole.
+  std::optional<Index> landmarks = std::nullopt;
+  std::uint64_t seed = 0;  ///< For samples and shuffles.
+  ProgressCallback progress = {};
+};
+
+/// The bars of one degree, and what they were computed on.
+struct Search {
+  std::vector<Bar> bars;           ///< Longest first.
+  std::vector<Index> significant;  ///< The findings among them, rising. In degree 0, one a piece.
+  Index points = 0;                ///< The number of rows, or of landmarks.
+  std::vector<Index> set_aside;    ///< The outlying rows that the landmarks do not cover, rising.
+  double error_bound = 0;          ///< On the bottleneck distance to the bars of all other rows.
+  Index discounted = 0;            ///< Bars that stood out, but not from the shuffled columns'.
+  /// The length of the longest bar after shuffling each column, if that was done.
+  std::optional<double> shuffled_length;
+};
+
+/// The groups of rows that wide gaps separate.
+struct Pieces {
+  std::vector<Index> labels;  ///< For each row its piece; -1 for a stray or a row set aside.
+  std::vector<Index> sizes;   ///< Falling.
+  double gap = std::numeric_limits<double>::infinity();  ///< Between the nearest two.
+  Index min_size = 0;                                    ///< A smaller group is no piece.
+};
+
+enum class PictureMethod : std::uint8_t { columns, pca, mds, graph_mds };
+
+struct Picture {
+  Matrix coordinates;  ///< Shape (n, 2).
+  PictureMethod method = PictureMethod::columns;
+  double share = 1;  ///< How much it shows: of the variance, or `Scaling::share`.
+};
+
+/// A loop or void that stands out.
+struct Feature {
+  Index degree = 1;
+  Index bar = 0;                 ///< Its position among the bars of its degree.
+  std::vector<Index> simplices;  ///< Its cycle, of shape (s, degree + 1).
+  /// For a loop, its `closed_paths`. For a void, one list of all its rows.
+  std::vector<std::vector<Index>> parts;
+  Matrix picture;                  ///< The `shown_rows` on the cycle's plane, in two columns.
+  std::vector<std::uint8_t> near;  ///< For each of them, whether it lies near that plane.
+};
+
+struct Analysis {
+  View view = View::as_given;
+  std::vector<View> views_tried;
+  std::vector<Search> searches;  ///< By degree, from 0.
+  Pieces pieces;
+  std::vector<Feature> features;  ///< By degree and longest first; at most 20 a degree.
+  Picture picture;
+  std::vector<Index> shown_rows;  ///< Rising: up to 3,000 at random, and those of every feature.
+};
+
+/// Finds the pieces, loops and voids of points of shape (n, d), preferring no finding to an
+/// invented one. It reports the first view of the columns in which a loop or void stands out both
+/// from noise and from the bars of shuffled columns. docs/analyze.md has the rules. Choose the
+/// columns first, with `choose_columns`. Beyond a fixed number of rows, time and memory are linear
+/// in n.
+/// @throws std::invalid_argument on a bad option, and as PointCloud does; OutOfMemory; Cancelled.
+[[nodiscard]] Analysis analyze(MatrixView points, const AnalysisOptions& options = {});
+
+/// The same for any space. Distances have one view, and no columns to shuffle. A PointCloud's own
+/// metric replaces `options.metric`.
+[[nodiscard]] Analysis analyze(const MetricSpace& space, const AnalysisOptions& options = {});
+
+/// From "auto", "none" or "standard".
+/// @throws std::invalid_argument on any other name.
+[[nodiscard]] Scale parse_scale(std::string_view name);
+
+[[nodiscard]] std::string_view view_name(View view);
+[[nodiscard]] std::string_view method_name(PictureMethod method);
+
+}  // namespace cofacet

@@ -1,0 +1,144 @@
+"""The parts of the result of `cf.analyze`. Every row number in them is the caller's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The bars of one degree, and what they were computed on."""
+
+    bars: NDArray[np.float64]
+    """Shape (m, 2), longest first."""
+    significant: NDArray[np.int64]
+    """Indices into `bars` of those that are findings."""
+    n_points: int
+    """The number of rows used, or of landmarks where that is less."""
+    set_aside: NDArray[np.int64]
+    """The outlying rows that the landmarks do not cover."""
+    error_bound: float
+    """On the bottleneck distance to the bars of all other rows."""
+    n_discounted: int
+    """Bars that stood out, but not from those of the shuffled columns."""
+    shuffled_length: float | None
+    """Of the longest bar of the shuffled columns; None if they were not shuffled."""
+
+
+@dataclass(frozen=True, eq=False)
+class Barcode:
+    """The bars of an analysis, read like the result of `cf.rips`."""
+
+    searches: tuple[Search, ...]
+
+    @property
+    def max_dim(self) -> int:
+        return len(self.searches) - 1
+
+    @property
+    def error_bound(self) -> float:
+        """The largest over all degrees."""
+        return max(search.error_bound for search in self.searches)
+
+    def __getitem__(self, k: int) -> NDArray[np.float64]:
+        """Births and deaths in degree `k`, of shape (m, 2), longest first."""
+        return self.searches[k].bars
+
+    def significant(self, k: int) -> NDArray[np.int64]:
+        """Indices into ``self[k]`` of the bars that are findings."""
+        return self.searches[k].significant
+
+    def __repr__(self) -> str:
+        return f"Barcode(bars by degree: {[len(search.bars) for search in self.searches]})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Feature:
+    """A loop or void that stands out."""
+
+    degree: int
+    bar: int
+    """Its index among the bars of its degree."""
+    birth: float
+    death: float
+    simplices: NDArray[np.int64]
+    """Its cycle, of shape (s, degree + 1)."""
+    parts: tuple[NDArray[np.int64], ...]
+    """For a loop, the rows of each of its closed paths, in order. For a void, all its rows."""
+    picture: NDArray[np.float64]
+    """Shape (len(shown_rows), 2): the shown rows, on the plane that shows the cycle best."""
+    near: NDArray[np.bool_]
+    """Whether each shown row is about as near to that plane as the cycle's own rows."""
+
+    @property
+    def rows(self) -> NDArray[np.int64]:
+        """The rows that form it, each once, and for a loop in order around it."""
+        rows = np.concatenate(self.parts)
+        return rows[np.sort(np.unique(rows, return_index=True)[1])]
+
+    def __repr__(self) -> str:
+        return (
+            f"Feature(degree={self.degree}, birth={self.birth:.4g}, death={self.death:.4g}, "
+            f"{len(self.rows)} rows)"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """The groups of rows that wide gaps separate."""
+
+    labels: NDArray[np.int64]
+    """For each row used, its piece, counted from 0 by falling size; -1 for a row in none."""
+    sizes: tuple[int, ...]
+    gap: float
+    """The distance at which the first two pieces join; infinite if none ever do."""
+    min_size: int
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """The rows in two dimensions."""
+
+    coordinates: NDArray[np.float64]
+    """Shape (number of rows used, 2)."""
+    method: str
+    """"columns", "pca", "mds", or "graph_mds" for the lengths of shortest paths."""
+    share: float
+    """How much it shows, from 0 to 1: of the variance, or for MDS of the absolute eigenvalues."""
+
+
+@dataclass(frozen=True)
+class Sentinel:
+    """A repeated value, far from the rest of its column, that may stand for "missing"."""
+
+    column: str
+    value: float
+    count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The input, and what was taken from it."""
+
+    name: str
+    sha256: str
+    n_rows: int
+    kind: str
+    """"points", "distances" or "sparse"."""
+    notes: tuple[str, ...]
+    """What the reader chose or noticed."""
+    roles: dict[str, str]
+    """For each column "measurement" if it is used, or else why not."""
+    sentinels: tuple[Sentinel, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Coloring:
+    """A column's values in the shown rows, to colour them by."""
+
+    name: str
+    values: NDArray[Any]
+    """Numbers with NaN for missing, or text with "" for missing."""
+    is_categorical: bool

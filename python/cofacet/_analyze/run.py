@@ -1,0 +1,214 @@
+"""From a table or distances to an `Analysis`: the calls into C++, and the caller's row numbers."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._arguments import as_integer
+from .._escape import listing
+from .._progress import progress_bar
+from .._read import Column, Distances, Table
+from .._select import complete_rows, select_columns
+from .._space import as_space
+from .parts import Barcode, Coloring, Feature, Picture, Pieces, Search, Sentinel, Source
+from .result import Analysis
+
+_MAX_COLORINGS = 40
+_IN_MEMORY = "the data"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of `cf.analyze`."""
+
+    columns: Sequence[str] | None
+    exclude: Sequence[str] | None
+    scale: str
+    metric: str
+    max_dim: int | None
+    landmarks: int | None
+    seed: int
+
+
+def analyze_read(data: Table | Distances, settings: Settings, name: str) -> Analysis:
+    """Analyse what the reader returned."""
+    if isinstance(data, Table):
+        result = analyze_table(data, settings)
+    else:
+        result = analyze_distances(data.values, settings, data.sha256)
+        result = replace(result, shown_names=_shown_names(data, result.shown_rows))
+    return replace(result, source=replace(result.source, name=name, notes=data.notes))
+
+
+def analyze_table(table: Table, settings: Settings) -> Analysis:
+    used, roles, sentinels = _choose_columns(table, settings)
+    points = complete_rows(used)
+    rows = points.rows.astype(np.int64, copy=False)
+    try:
+        space = _core.Space.from_points(points.values, str(settings.metric))
+    except ValueError as error:
+        message = re.sub(r"\brow (\d+)", lambda match: f"row {rows[int(match[1])]}", str(error))
+        raise ValueError(message) from None
+    source = Source(
+        name=_IN_MEMORY,
+        sha256=table.sha256,
+        n_rows=table.n_rows,
+        kind="points",
+        notes=table.notes,
+        roles=roles,
+        sentinels=sentinels,
+    )
+    result = _analyze_space(space, settings, source, rows)
+    return replace(
+        result,
+        columns=points.columns,
+        shown_names=_shown_names(table, result.shown_rows),
+        colorings=_colorings(table, roles, result.shown_rows),
+    )
+
+
+def analyze_distances(distances: Any, settings: Settings, sha256: str = "") -> Analysis:
+    for name, is_given in (
+        ("columns", settings.columns),
+        ("exclude", settings.exclude),
+        ("metric", settings.metric not in ("euclidean", "precomputed")),
+    ):
+        if is_given:
+            raise ValueError(f"analyze: {name}= applies to points, and these are distances.")
+    with progress_bar() as progress:
+        space = as_space(distances, "precomputed", progress)
+    source = Source(
+        name=_IN_MEMORY,
+        sha256=sha256 or _digest(distances),
+        n_rows=len(space),
+        kind="sparse" if hasattr(distances, "tocoo") else "distances",
+        notes=(),
+        roles={},
+        sentinels=(),
+    )
+    settings = replace(settings, metric="precomputed")
+    return _analyze_space(space, settings, source, np.arange(len(space), dtype=np.int64))
+
+
+def _choose_columns(
+    table: Table, settings: Settings
+) -> tuple[list[Column], dict[str, str], tuple[Sentinel, ...]]:
+    """The columns to use, the role of every column, and the suspicious values."""
+    selected = select_columns(table, settings.columns, settings.exclude)
+    numeric = [column for column in selected if column.is_numeric]
+    if not numeric:
+        found = f" It has {listing([column.name for column in selected])}." if selected else ""
+        raise ValueError(f"There is no column of numbers to use in {table.origin.name}.{found}")
+    with progress_bar() as progress:
+        verdicts, sentinels = _core.choose_columns(
+            [column.name.encode(errors="replace").decode() for column in numeric],
+            [np.ascontiguousarray(column.values) for column in numeric],
+            required=bool(settings.columns),
+            progress=progress,
+        )
+    roles = {column.name: "not_asked" for column in table.columns}
+    roles |= {column.name: "text" for column in selected}
+    roles |= {column.name: role for column, role in zip(numeric, verdicts, strict=True)}
+    used = [column for column in numeric if roles[column.name] == "measurement"]
+    if not used:
+        raise ValueError(
+            "analyze: every column of numbers is over half missing. Pass columns=NAMES to use "
+            "some anyway."
+        )
+    suspects = (Sentinel(numeric[place].name, value, count) for place, value, count in sentinels)
+    return used, roles, tuple(suspects)
+
+
+def _analyze_space(
+    space: _core.Space, settings: Settings, source: Source, rows: NDArray[np.int64]
+) -> Analysis:
+    """`rows` gives the caller's row for each point of the space."""
+    seed = as_integer("seed", settings.seed)
+    if seed < 0:
+        raise ValueError(f"analyze: seed must be 0 or more, got {seed}.")
+    max_dim, landmarks = (
+        None if value is None else as_integer(name, value)
+        for name, value in (("max_dim", settings.max_dim), ("landmarks", settings.landmarks))
+    )
+    with progress_bar() as progress:
+        found = _core.analyze(space, str(settings.scale), max_dim, landmarks, seed, progress)
+    searches = tuple(
+        Search(**search | {"set_aside": rows[search["set_aside"]]}) for search in found["searches"]
+    )
+    options = vars(settings) | {
+        "columns": _names(settings.columns),
+        "exclude": _names(settings.exclude),
+        "max_dim": len(searches) - 1,
+        "landmarks": landmarks,
+        "seed": seed,
+    }
+    return Analysis(
+        source=source,
+        options=options,
+        rows=rows,
+        columns=(),
+        view=found["view"],
+        views_tried=tuple(found["views_tried"]),
+        persistence=Barcode(searches),
+        pieces=Pieces(**found["pieces"] | {"sizes": tuple(found["pieces"]["sizes"])}),
+        features=tuple(_feature(feature, rows) for feature in found["features"]),
+        picture=Picture(**found["picture"]),
+        shown_rows=rows[found["shown_rows"]],
+        shown_names=(),
+        colorings=(),
+    )
+
+
+def _feature(found: dict[str, Any], rows: NDArray[np.int64]) -> Feature:
+    converted = {
+        "simplices": rows[found["simplices"]],
+        "parts": tuple(rows[part] for part in found["parts"]),
+        "near": found["near"].astype(bool),
+    }
+    return Feature(**found | converted)
+
+
+def _names(names: Sequence[str] | None) -> list[str] | None:
+    if names is None:
+        return None
+    return [names] if isinstance(names, str) else [str(name) for name in names]
+
+
+def _shown_names(data: Table | Distances, shown_rows: NDArray[np.int64]) -> tuple[str, ...]:
+    names = data.row_names
+    return () if names is None else tuple(names[row] for row in shown_rows)
+
+
+def _colorings(
+    table: Table, roles: dict[str, str], shown_rows: NDArray[np.int64]
+) -> tuple[Coloring, ...]:
+    """Columns that the distances ignore come first: agreeing with the shape, they explain it."""
+    ranks = {"text": 0, "not_asked": 1, "code": 1, "measurement": 2, "identifier": 3}
+    columns = [column for column in table.columns if roles[column.name] != "constant"]
+    columns.sort(key=lambda column: ranks.get(roles[column.name], len(ranks)))
+    colorings = []
+    for column in columns[:_MAX_COLORINGS]:
+        values = column.values[shown_rows]
+        if column.is_numeric:
+            colorings.append(Coloring(column.name, values, roles[column.name] == "code"))
+        else:
+            colorings.append(Coloring(column.name, values.astype("U80"), is_categorical=True))
+    return tuple(colorings)
+
+
+def _digest(distances: Any) -> str:
+    if hasattr(distances, "tocoo"):
+        entries = distances.tocoo()
+        arrays = [entries.shape, entries.row, entries.col, entries.data]
+    else:
+        arrays = [distances]
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array, dtype=np.float64).data)
+    return digest.hexdigest()

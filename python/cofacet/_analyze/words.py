@@ -1,0 +1,275 @@
+"""An analysis in plain sentences, for the terminal and the report."""
+
+import math
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._drawing import degree_noun
+from .parts import Feature, Sentinel
+
+if TYPE_CHECKING:
+    from .result import Analysis
+
+_LINE_WIDTH = 96
+_FEATURES_IN_SUMMARY = 5
+_VIEWS = {
+    "as_given": "the columns as given",
+    "standardized": "the standardised columns",
+    "components": "5 principal components",
+    "standardized_components": "5 principal components of the standardised columns",
+}
+_ROLES = {
+    "text": "text or dates",
+    "identifier": "identifiers or counters",
+    "code": "integer codes",
+    "constant": "constant",
+    "mostly_missing": "over half missing",
+    "not_asked": "left out on request",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the search in one degree gave."""
+
+    degree: int
+    found: bool
+    claim: str
+    evidence: str
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def distance(value: float) -> str:
+    return f"{value:,.0f}" if 1e3 <= value < 1e7 else f"{value:.3g}"
+
+
+def headline(result: "Analysis") -> str:
+    n_pieces = len(result.pieces.sizes)
+    holes = [
+        count(len(search.significant), degree_noun(degree))
+        for degree, search in enumerate(result.persistence.searches)
+        if degree > 0 and len(search.significant)
+    ]
+    if holes:
+        return f"{count(n_pieces, 'piece')} with {series(holes)}"
+    return f"{n_pieces:,} separate pieces" if n_pieces > 1 else "Nothing stands out"
+
+
+def extent(result: "Analysis") -> str:
+    source = result.source
+    rows = _part_of(len(result.rows), source.n_rows, "row")
+    if source.kind != "points":
+        return f"{'Sparse distances' if source.kind == 'sparse' else 'Distances'} between {rows}."
+    columns = _part_of(len(result.columns), len(source.roles), "column")
+    metric = result.options["metric"]
+    by_metric = "" if metric == "euclidean" else f" by {metric} distance"
+    return f"{rows} and {columns}, compared{by_metric} on {_VIEWS[result.view]}."
+
+
+def findings(result: "Analysis") -> list[Finding]:
+    degrees = range(1, result.persistence.max_dim + 1)
+    return [_pieces_finding(result), *(_holes_finding(result, degree) for degree in degrees)]
+
+
+def feature_title(result: "Analysis", feature: Feature) -> str:
+    rank = result.persistence.significant(feature.degree).tolist().index(feature.bar)
+    return f"{degree_noun(feature.degree).capitalize()} {rank + 1}"
+
+
+def feature_span(feature: Feature) -> str:
+    end = "on" if math.isinf(feature.death) else f"to {distance(feature.death)}"
+    return f"from distance {distance(feature.birth)} {end}"
+
+
+def cautions(result: "Analysis") -> list[str]:
+    by_value: dict[float, list[Sentinel]] = defaultdict(list)
+    for sentinel in result.source.sentinels:
+        by_value[sentinel.value].append(sentinel)
+    return [
+        f"The value {value:.15g} appears {sum(s.count for s in group):,} times in "
+        f"{series([s.column for s in group], limit=4)}, far from the other values. "
+        f"If it means missing, run again with --missing={value:.15g}."
+        for value, group in by_value.items()
+    ]
+
+
+def picture_caption(result: "Analysis") -> str:
+    picture = result.picture
+    share = f"{math.floor(picture.share * 100 + 1e-6)}%"
+    if picture.method == "columns":
+        axes = [
+            f"{name} {way}" for name, way in zip(result.columns, ("across", "up"), strict=False)
+        ]
+        units = ", standardised" if result.view == "standardized" else ""
+        return f"The picture shows {series(axes)}{units}, and hides nothing."
+    caption = {
+        "pca": f"The picture is the first two principal components, with {share} of the variance.",
+        "mds": f"The picture is a classical scaling that shows {share} of the distances' spread.",
+        "graph_mds": (
+            f"The picture is a classical scaling of shortest paths, with {share} of their spread."
+        ),
+    }[picture.method]
+    return caption + (" Rows that look close may be far apart." if picture.share < 0.9 else "")
+
+
+def choices(result: "Analysis") -> dict[str, list[str]]:
+    """Sentences on what was chosen, by topic."""
+    topics = {
+        "File": list(result.source.notes),
+        "Columns": _column_choices(result),
+        "Rows": _row_choices(result),
+        "Scale": _scale_choices(result),
+    }
+    return {topic: sentences for topic, sentences in topics.items() if sentences}
+
+
+def summary(result: "Analysis") -> list[str]:
+    """Lines for a terminal. The user's text in them is not yet escaped."""
+    lines = [f"{result.source.name}: {headline(result)}", *_wrap(extent(result)), ""]
+    for finding in findings(result):
+        lines += _wrap(f"{finding.claim} {finding.evidence}", "* ")
+        features = [feature for feature in result.features if feature.degree == finding.degree]
+        for feature in features[:_FEATURES_IN_SUMMARY]:
+            lines += _wrap(
+                f"{feature_title(result, feature)}, {feature_span(feature)}, is formed by "
+                f"rows {series(feature.rows.tolist(), limit=5)}.",
+                "    ",
+            )
+    for caution in cautions(result):
+        lines += _wrap(caution, "! ")
+    lines.append("")
+    for topic, sentences in (choices(result) | {"Picture": [picture_caption(result)]}).items():
+        lines += _wrap(" ".join(sentences), f"{topic}:".ljust(9))
+    return lines
+
+
+def _pieces_finding(result: "Analysis") -> Finding:
+    pieces = result.pieces
+    strays = np.setdiff1d(result.rows[pieces.labels < 0], result.set_aside).tolist()
+    apart = ""
+    if strays:
+        verb = "lies" if len(strays) == 1 else "lie"
+        apart = f" {count(len(strays), 'stray row')} {verb} apart: {series(strays, limit=5)}."
+    if len(pieces.sizes) == 1:
+        evidence = f"No wide gap splits off {pieces.min_size:,} or more rows."
+        if len(result.rows) < 2 * pieces.min_size:
+            evidence = "There are too few rows to tell pieces apart."
+        return Finding(0, False, "The rows form one piece.", evidence + apart)
+    gap = (
+        "no path joins them"
+        if math.isinf(pieces.gap)
+        else (f"the nearest two are {distance(pieces.gap)} apart")
+    )
+    sizes = series([f"{size:,}" for size in pieces.sizes], limit=10, rest="fewer")
+    claim = f"The rows form {len(pieces.sizes):,} separate pieces."
+    return Finding(0, True, claim, f"They hold {sizes} rows, and {gap}.{apart}")
+
+
+def _holes_finding(result: "Analysis", degree: int) -> Finding:
+    search = result.persistence.searches[degree]
+    noun = degree_noun(degree)
+    n_found = len(search.significant)
+    if n_found == 0:
+        if search.n_discounted:
+            evidence = (
+                f"{count(search.n_discounted, noun)} seemed to, but shuffling each column gives "
+                "some about as long, as happens with rounded or grouped values."
+            )
+        elif len(search.bars):
+            evidence = f"Of {count(len(search.bars), noun)}, none lasts longer than noise allows."
+        else:
+            evidence = "None appears at any distance."
+        return Finding(degree, False, f"No {noun} stands out.", evidence)
+    birth, death = search.bars[search.significant[-1]]
+    subject = "It" if n_found == 1 else "The weakest"
+    if math.isinf(death):
+        evidence = f"{subject} appears at distance {distance(birth)} and never fills in."
+    else:
+        evidence = f"{subject} appears at distance {distance(birth)} and fills in at "
+        evidence += f"{distance(death)}."
+    if search.shuffled_length is None:
+        evidence += " Distances have no columns to shuffle, so ties or rounding may explain it."
+    elif search.shuffled_length == 0:
+        evidence += " Shuffling each column leaves none."
+    else:
+        ratio = (death - birth) / search.shuffled_length
+        evidence += (
+            f" That is {ratio:.1f} times as long as any lasts once the columns are shuffled."
+        )
+    claim = f"{count(n_found, noun)} {'stands' if n_found == 1 else 'stand'} out."
+    return Finding(degree, True, claim, evidence)
+
+
+def _column_choices(result: "Analysis") -> list[str]:
+    if not result.columns:
+        return []
+    sentences = [f"Used: {series(result.columns, limit=12)}."]
+    for role, reason in _ROLES.items():
+        names = [name for name, given in result.source.roles.items() if given == role]
+        if names:
+            sentences.append(f"Not used ({reason}): {series(names, limit=12)}.")
+    return sentences
+
+
+def _row_choices(result: "Analysis") -> list[str]:
+    sentences = []
+    incomplete = result.incomplete_rows
+    if len(incomplete):
+        sentences.append(
+            f"Left out {count(len(incomplete), 'row')} with a missing value: "
+            f"{series(incomplete.tolist(), limit=5)}."
+        )
+    for _, group in groupby(enumerate(result.persistence.searches), lambda pair: pair[1].n_points):
+        degrees, (search, *_) = zip(*group, strict=True)
+        subject = series([f"{degree_noun(degree)}s" for degree in degrees]).capitalize()
+        n_aside = len(search.set_aside)
+        aside = f", with {count(n_aside, 'outlier')} set aside" if n_aside else ""
+        if search.error_bound == 0:
+            sentences.append(f"{subject} are exact{aside}.")
+        else:
+            sentences.append(
+                f"{subject} come from {search.n_points:,} evenly spread rows{aside}, so their "
+                f"distances may be off by up to {distance(search.error_bound)}."
+            )
+    return sentences
+
+
+def _scale_choices(result: "Analysis") -> list[str]:
+    if result.source.kind != "points":
+        return []
+    sentences = [f"Distances are measured on {_VIEWS[result.view]}."]
+    others = [_VIEWS[view] for view in result.views_tried if view != result.view]
+    if others and result.persistence.max_dim > 0:
+        sentences.append(f"No loop or void stood out on {series(others, last='or')}.")
+    return sentences
+
+
+def _part_of(used: int, total: int, noun: str) -> str:
+    return count(total, noun) if used == total else f"{used:,} of {count(total, noun)}"
+
+
+def series(items: Sequence[object], limit: int = 20, last: str = "and", rest: str = "") -> str:
+    """ "a, b and c", with the items beyond `limit` counted, or else called `rest`."""
+    words = [str(item) for item in items[:limit]]
+    if len(items) > limit:
+        words.append(rest or f"{len(items) - limit:,} more")
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def _wrap(text: str, prefix: str = "") -> Iterable[str]:
+    return textwrap.wrap(
+        text,
+        _LINE_WIDTH,
+        initial_indent=prefix,
+        subsequent_indent=" " * len(prefix),
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,120 @@
+"""The data that ``report.js`` draws. A *place* is a position among the shown rows."""
+
+import math
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._analyze import words
+from .._analyze.parts import Coloring, Feature
+from .._drawing import degree_color, degree_noun, faces
+
+if TYPE_CHECKING:
+    from .._analyze.result import Analysis
+
+MAX_BARS_DRAWN = 1000
+_MAX_LABEL_LENGTH = 40
+_MAX_LEVELS_IN_LEGEND = 10
+# Coordinates are rounded to this many digits of their range, which is finer than a screen.
+_COORDINATE_DIGITS = 4
+
+
+def figure_data(result: "Analysis") -> dict[str, Any]:
+    shown = np.searchsorted(result.rows, result.shown_rows)
+    colorings = [_coloring(coloring) for coloring in result.colorings]
+    labels = result.pieces.labels[shown]
+    if len(result.pieces.sizes) > 1 or (labels < 0).any():
+        colorings.insert(0, _piece_coloring(labels, len(result.pieces.sizes)))
+    return {
+        "rows": result.shown_rows.tolist(),
+        "rowNames": [_shortened(name) for name in result.shown_names],
+        "picture": _coordinates(result.picture.coordinates[shown]),
+        "colorings": colorings,
+        "firstColoring": _first_coloring(colorings),
+        "features": [_feature(feature, result.shown_rows) for feature in result.features],
+        "degrees": [_degree(result, k) for k in range(result.persistence.max_dim + 1)],
+    }
+
+
+def _coordinates(points: NDArray[np.float64]) -> dict[str, list[float]]:
+    extent = float(np.ptp(points, axis=0).max()) or 1.0
+    decimals = _COORDINATE_DIGITS - math.floor(math.log10(extent))
+    x, y = ([round(value, decimals) for value in axis] for axis in points.T.tolist())
+    return {"x": x, "y": y}
+
+
+def _feature(feature: Feature, shown_rows: NDArray[np.int64]) -> dict[str, Any]:
+    return _coordinates(feature.picture) | {
+        "degree": feature.degree,
+        "near": feature.near.astype(int).tolist(),
+        "edges": np.searchsorted(shown_rows, faces(feature.simplices, 2)).tolist(),
+    }
+
+
+def _degree(result: "Analysis", degree: int) -> dict[str, Any]:
+    search = result.persistence.searches[degree]
+    noun = degree_noun(degree).capitalize()
+    significant = set(search.significant.tolist())
+    titles = {f.bar: words.feature_title(result, f) for f in result.features if f.degree == degree}
+    drawn = sorted(titles.keys() | range(min(len(search.bars), MAX_BARS_DRAWN)))
+    return {
+        "name": f"{noun}s",
+        "color": degree_color(degree),
+        "bars": [
+            {
+                "name": titles.get(index, noun),
+                "birth": _number(search.bars[index, 0]),
+                "death": _number(search.bars[index, 1]),
+                "standsOut": index in significant,
+            }
+            for index in drawn
+        ],
+    }
+
+
+def _coloring(coloring: Coloring) -> dict[str, Any]:
+    common = {"name": _shortened(coloring.name), "absent": "missing"}
+    is_text = coloring.values.dtype.kind != "f"
+    values = [(v or None) if is_text else _number(v) for v in coloring.values.tolist()]
+    present = [value for value in values if value is not None]
+    if not coloring.is_categorical:
+        # Without the extremes, so that an outlier does not leave all other rows in one colour.
+        ranked, n_extreme = sorted(present) or [0], len(present) // 100
+        return common | {"values": values, "range": [ranked[n_extreme], ranked[-1 - n_extreme]]}
+    levels = [level for level, _ in Counter(present).most_common()]
+    if len(levels) <= _MAX_LEVELS_IN_LEGEND:
+        levels.sort()
+    codes = {level: code for code, level in enumerate(levels)}
+    return common | {
+        "values": [codes.get(value) for value in values],
+        "levels": [_shortened(str(level)) if is_text else f"{level:.15g}" for level in levels],
+    }
+
+
+def _piece_coloring(labels: NDArray[np.int64], n_pieces: int) -> dict[str, Any]:
+    return {
+        "name": "piece found",
+        "absent": "stray",
+        "values": [None if label < 0 else label for label in labels.tolist()],
+        "levels": [f"piece {label}" for label in range(n_pieces)],
+    }
+
+
+def _first_coloring(colorings: list[dict[str, Any]]) -> int:
+    """The first that has a few categories, or -1 for none."""
+    for index, coloring in enumerate(colorings):
+        if 2 <= len(coloring.get("levels", ())) <= _MAX_LEVELS_IN_LEGEND:
+            return index
+    return -1
+
+
+def _number(value: float) -> float | None:
+    if not math.isfinite(value):
+        return None
+    return int(value) if value.is_integer() and abs(value) < 2**53 else float(f"{value:.7g}")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MAX_LABEL_LENGTH else f"{text[: _MAX_LABEL_LENGTH - 1]}…"

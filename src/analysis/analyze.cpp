@@ -1,0 +1,192 @@
+#include <cofacet/analysis/analyze.hpp>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <cofacet/analysis/cycle_view.hpp>
+#include <cofacet/core/errors.hpp>
+
+#include "picture.hpp"
+#include "row_sets.hpp"
+#include "survey.hpp"
+#include "views.hpp"
+
+namespace cofacet {
+namespace {
+
+using detail::Stage;
+using detail::StageResult;
+using detail::Survey;
+
+/// Views, outliers, landmarks and shuffles are worked out on a random pool of this many rows.
+constexpr Index kPoolRows = 10'000;
+constexpr Index kShownRows = 3000;
+constexpr Index kFeaturesPerDegree = 20;
+
+/// Each use of randomness has its own stream, so that one does not shift another.
+struct Streams {
+  explicit Streams(Random seeds)
+      : pool(seeds.bits()), sample(seeds.bits()), shuffle(seeds.bits()), picture(seeds.bits()) {}
+
+  Random pool;
+  Random sample;
+  Random shuffle;
+  Random picture;
+};
+
+/// One run of `analyze`.
+class Analyst {
+ public:
+  Analyst(const MetricSpace& space, const AnalysisOptions& options)
+      : monitor_(options.progress),
+        streams_(Random(options.seed)),
+        stages_(detail::plan_stages(space, options)),
+        pool_(detail::random_rows(size_of(space), std::max(kPoolRows, 2 * stages_.front().limit),
+                                  streams_.pool)) {}
+
+  Analysis of_distances(const MetricSpace& space) {
+    const bool is_whole = std::ssize(pool_) == size_of(space);
+    return conclude(space, detail::survey(is_whole ? space : select_rows(space, pool_), stages_, 0,
+                                          streams_.sample, monitor_));
+  }
+
+  Analysis of_points(const PointCloud& cloud, Scale scale) {
+    const MatrixView points(cloud.points().data(), cloud.size(), cloud.dimension());
+    const Matrix pooled = take_rows(points, pool_);
+    const detail::ViewPlan plan = detail::plan_views(pooled.view(), scale, cloud.metric());
+
+    std::vector<View> tried;
+    std::optional<Look> best;
+    for (const View view : plan.order) {
+      tried.push_back(view);
+      Look look = look_at(pooled.view(), view, cloud.metric());
+      if (!best || merit(look, plan.fallback) > merit(*best, plan.fallback)) best = std::move(look);
+      if (best->survey.has_holes()) break;
+    }
+    Look& chosen = best.value();
+    Analysis result = conclude(
+        chosen.view == View::as_given ? cloud : chosen.map(points, cloud.metric(), monitor_),
+        std::move(chosen.survey));
+    result.view = chosen.view;
+    result.views_tried = std::move(tried);
+    result.picture.share *= chosen.map.share();
+    return result;
+  }
+
+ private:
+  struct Look {
+    View view;
+    detail::ViewMap map;
+    Survey survey;
+  };
+
+  /// Loops and voids decide first, then pieces, then which view suits the columns' units.
+  static std::array<bool, 3> merit(const Look& look, View fallback) {
+    return {look.survey.has_holes(), look.survey.split.count > 1, look.view == fallback};
+  }
+
+  Look look_at(MatrixView points, View view, Metric metric) {
+    detail::ViewMap map(points, view, monitor_);
+    const double step = detail::measures_angles(metric) ? 0 : map.rounding_step(points);
+    Survey survey =
+        detail::survey(map(points, metric, monitor_), stages_, step, streams_.sample, monitor_);
+    const auto shuffled = [&]() -> MetricSpace {
+      const Matrix mixed = detail::shuffle_columns(points, metric, streams_.shuffle);
+      return detail::ViewMap(mixed.view(), view, monitor_)(mixed.view(), metric, monitor_);
+    };
+    detail::discount(survey, shuffled, streams_.sample, monitor_);
+    return {view, std::move(map), std::move(survey)};
+  }
+
+  /// Carries a survey of the pool over to all rows.
+  Analysis conclude(const MetricSpace& space, Survey survey) {
+    Analysis result;
+    result.searches = std::move(survey.searches);
+    for (const StageResult& done : survey.stages) {
+      const std::vector<Index> rows = detail::rows_at(pool_, done.sample.rows);
+      const detail::Cover cover = detail::cover(space, rows, done.sample.radius, monitor_);
+      for (int degree = done.stage.first_degree; degree <= done.stage.last_degree; ++degree) {
+        Search& search = result.searches[degree];
+        search.set_aside = cover.set_aside;
+        search.error_bound = cover.error_bound;
+        if (degree == 0) {
+          result.pieces = detail::label_rows(survey.split, cover);
+          continue;
+        }
+        const Index count = std::min(std::ssize(search.significant), kFeaturesPerDegree);
+        for (const Index bar : std::span(search.significant).first(count)) {
+          result.features.push_back(trace(done.persistence, degree, bar, rows));
+        }
+      }
+    }
+    draw(space, result);
+    return result;
+  }
+
+  Feature trace(const Persistence& persistence, int degree, Index bar,
+                std::span<const Index> rows) {
+    Feature feature;
+    feature.degree = degree;
+    feature.bar = bar;
+    feature.simplices =
+        detail::rows_at(rows, persistence.representatives->cycle(degree, bar, monitor_).simplices);
+    feature.parts = degree == 1 ? closed_paths(feature.simplices)
+                                : std::vector(1, detail::distinct_rows(feature.simplices));
+    return feature;
+  }
+
+  void draw(const MetricSpace& space, Analysis& result) {
+    result.picture = detail::draw_picture(space, streams_.picture, monitor_);
+    std::vector<Index> shown = detail::random_rows(size_of(space), kShownRows, streams_.picture);
+    for (const Feature& feature : result.features) {
+      shown.insert(shown.end(), feature.simplices.begin(), feature.simplices.end());
+    }
+    result.shown_rows = detail::distinct_rows(shown);
+    for (Feature& feature : result.features) {
+      detail::draw_feature(space, result.shown_rows, feature, monitor_);
+    }
+  }
+
+  Monitor monitor_;
+  Streams streams_;
+  std::vector<Stage> stages_;
+  std::vector<Index> pool_;
+};
+
+}  // namespace
+
+Analysis analyze(MatrixView points, const AnalysisOptions& options) {
+  return analyze(PointCloud(points, options.metric), options);
+}
+
+Analysis analyze(const MetricSpace& space, const AnalysisOptions& options) {
+  if (const auto* cloud = std::get_if<PointCloud>(&space)) {
+    return Analyst(space, options).of_points(*cloud, options.scale);
+  }
+  if (options.scale == Scale::standard) {
+    reject("analyze: scale must be auto or none for distances, which have no columns to scale.");
+  }
+  Analysis result = Analyst(space, options).of_distances(space);
+  result.views_tried = {View::as_given};
+  return result;
+}
+
+Scale parse_scale(std::string_view name) {
+  if (name == "auto") return Scale::automatic;
+  if (name == "none") return Scale::none;
+  if (name == "standard") return Scale::standard;
+  reject("analyze: scale must be auto, none or standard, got '", name, "'.");
+}
+
+std::string_view view_name(View view) {
+  constexpr std::array kNames{"as_given", "standardized", "components", "standardized_components"};
+  return kNames.at(static_cast<std::size_t>(view));
+}
+
+std::string_view method_name(PictureMethod method) {
+  constexpr std::array kNames{"columns", "pca", "mds", "graph_mds"};
+  return kNames.at(static_cast<std::size_t>(method));
+}
+
+}  // namespace cofacet

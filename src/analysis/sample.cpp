@@ -1,0 +1,79 @@
+#include "sample.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <cofacet/metric/neighbors.hpp>
+
+#include "quantile.hpp"
+#include "row_sets.hpp"
+
+namespace cofacet::detail {
+namespace {
+
+constexpr Index kNeighbor = 10;
+constexpr Index kReferenceRows = 2000;
+constexpr double kKeptShare = 0.95;
+/// Without this margin over the median, the sparsest patches of an even sample would be cut out,
+/// and leave holes that stand out.
+constexpr double kOutlierFactor = 2;
+/// Rows that the sample has not seen may lie somewhat beyond its radius without being outliers.
+constexpr double kRadiusMargin = 1.5;
+
+std::vector<Index> rows_within(std::span<const double> distances, double cutoff) {
+  std::vector<Index> rows;
+  for (Index row = 0; row < std::ssize(distances); ++row) {
+    if (distances[row] <= cutoff) rows.push_back(row);
+  }
+  return rows;
+}
+
+std::vector<Index> inliers(const MetricSpace& space, Random random, Monitor& monitor) {
+  const std::vector<Index> reference = random_rows(size_of(space), kReferenceRows, random);
+  const Index k = std::min(kNeighbor, std::ssize(reference));
+  const std::vector<double> distances = kth_neighbors(space, reference, k, monitor).distances;
+  return rows_within(distances, std::max(quantile(distances, kKeptShare),
+                                         kOutlierFactor * quantile(distances, 0.5)));
+}
+
+}  // namespace
+
+Sample draw_sample(const MetricSpace& space, Index limit, Random random, Monitor& monitor) {
+  const Index size = size_of(space);
+  if (size <= limit) return {.rows = all_rows(size), .nearest = all_rows(size)};
+  const std::vector<Index> kept = inliers(space, random, monitor);
+  Landmarks landmarks = farthest_points(select_rows(space, kept), limit, monitor);
+  return {.rows = rows_at(kept, landmarks.rows),
+          .nearest = std::move(landmarks.nearest),
+          .radius = landmarks.radius};
+}
+
+Cover cover(const MetricSpace& space, std::span<const Index> rows, double radius,
+            Monitor& monitor) {
+  const Index size = size_of(space);
+  Cover result;
+  if (std::ssize(rows) == size) {
+    result.nearest.resize(size);
+    for (Index position = 0; position < size; ++position) result.nearest[rows[position]] = position;
+    return result;
+  }
+  Neighbors found = kth_neighbors(space, rows, 1, monitor);
+  const double cutoff = std::max(quantile(found.distances, kKeptShare), kRadiusMargin * radius);
+  const std::vector<Index> kept = rows_within(found.distances, cutoff);
+
+  Landmarks landmarks{.rows = positions_in(kept, rows), .nearest = rows_at(found.positions, kept)};
+  for (Index row = 0; row < size; ++row) {
+    if (found.distances[row] <= cutoff) {
+      landmarks.radius = std::max(landmarks.radius, found.distances[row]);
+    } else {
+      result.set_aside.push_back(row);
+      found.positions[row] = -1;
+    }
+  }
+  result.nearest = std::move(found.positions);
+  result.error_bound = distortion_bound(result.set_aside.empty() ? space : select_rows(space, kept),
+                                        landmarks, monitor);
+  return result;
+}
+
+}  // namespace cofacet::detail

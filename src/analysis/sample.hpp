@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <cofacet/core/random.hpp>
+#include <cofacet/metric/landmarks.hpp>
+
+namespace cofacet::detail {
+
+/// The rows that stand for a space in one computation of persistence.
+struct Sample {
+  std::vector<Index> rows;  ///< All of them, or landmarks.
+  /// For each row of the space that is no outlier, the position in `rows` of the nearest.
+  std::vector<Index> nearest;
+  double radius = 0;  ///< The largest distance to that nearest row.
+};
+
+/// All rows if there are at most `limit`. Otherwise that many farthest points, chosen after setting
+/// aside the outliers, which farthest-point sampling would take first.
+[[nodiscard]] Sample draw_sample(const MetricSpace& space, Index limit, Random random,
+                                 Monitor& monitor);
+
+/// How well a sample stands for all rows, those outside the space it was drawn from included.
+struct Cover {
+  std::vector<Index> nearest;  ///< For each row, a position in the sample; -1 if it is set aside.
+  std::vector<Index> set_aside;
+  double error_bound = 0;
+};
+
+/// `rows` and `radius` are those of a sample, with `rows` numbered as in `space`.
+[[nodiscard]] Cover cover(const MetricSpace& space, std::span<const Index> rows, double radius,
+                          Monitor& monitor);
+
+}  // namespace cofacet::detail

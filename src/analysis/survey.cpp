@@ -1,0 +1,134 @@
+#include "survey.hpp"
+
+#include <algorithm>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/homology/rips.hpp>
+
+namespace cofacet::detail {
+namespace {
+
+constexpr Index kHighestDegree = 8;
+constexpr int kShuffles = 3;
+constexpr double kShuffleMargin = 1.25;
+
+/// The most rows for a degree; up to `whole` rows are all used, and of more, `landmarks`.
+struct RowLimit {
+  Index whole;
+  Index landmarks;
+};
+
+RowLimit row_limit(int degree, Index columns) {
+  (void)columns;
+  if (degree <= 1) return {.whole = 3000, .landmarks = 2000};
+  if (degree == 2) return {.whole = 600, .landmarks = 500};
+  const Index rows = std::max(480 >> (degree - 1), 30);
+  return {.whole = rows, .landmarks = rows};
+}
+
+MetricSpace space_of(const MetricSpace& space, const Sample& sample) {
+  const bool is_whole =
+      std::ssize(sample.rows) == size_of(space) && std::ranges::is_sorted(sample.rows);
+  return is_whole ? space : select_rows(space, sample.rows);
+}
+
+double length(const Bar& bar) { return bar.death - bar.birth; }
+
+/// The highest degree of the stage that has a finding, or 0.
+int top_finding(const Survey& survey, const Stage& stage) {
+  for (int degree = stage.last_degree; degree >= stage.first_degree; --degree) {
+    if (!survey.searches[degree].significant.empty()) return degree;
+  }
+  return 0;
+}
+
+void compare(Search& search, std::span<const Bar> shuffled) {
+  if (search.significant.empty()) return;
+  const double longest =
+      std::max(search.shuffled_length.value_or(0), shuffled.empty() ? 0 : length(shuffled.front()));
+  search.shuffled_length = longest;
+  search.discounted += static_cast<Index>(std::erase_if(search.significant, [&](Index bar) {
+    return length(search.bars[bar]) <= kShuffleMargin * longest;
+  }));
+}
+
+}  // namespace
+
+std::vector<Stage> plan_stages(const MetricSpace& space, const AnalysisOptions& options) {
+  const auto* cloud = std::get_if<PointCloud>(&space);
+  const bool is_sparse = std::holds_alternative<DistanceGraph>(space);
+  const Index columns = cloud != nullptr ? cloud->dimension() : kHighestDegree;
+  const Index max_dim = options.max_dim.value_or(is_sparse || columns < 3 ? 1 : 2);
+  if (max_dim < 0 || max_dim > kHighestDegree) {
+    reject("analyze: max_dim must be from 0 to ", kHighestDegree, ", got ", max_dim,
+           ". 1 looks for loops, and 2 also for voids.");
+  }
+  if (options.landmarks && *options.landmarks < 1) {
+    reject("analyze: landmarks must be at least 1, got ", *options.landmarks, ".");
+  }
+  if (options.landmarks && is_sparse) {
+    reject("analyze: landmarks needs points or dense distances. Sparse ones are used whole.");
+  }
+
+  const Index size = size_of(space);
+  std::vector<Stage> stages;
+  for (int degree = 0; degree <= max_dim; ++degree) {
+    const RowLimit rule = row_limit(degree, columns);
+    const Index by_rule = is_sparse || size <= rule.whole ? size : rule.landmarks;
+    const Index limit = std::min(size, options.landmarks.value_or(by_rule));
+    if (!stages.empty() && stages.back().limit == limit) {
+      stages.back().last_degree = degree;
+    } else {
+      stages.push_back({.first_degree = degree, .last_degree = degree, .limit = limit});
+    }
+  }
+  return stages;
+}
+
+bool Survey::has_holes() const {
+  return std::any_of(searches.begin() + 1, searches.end(),
+                     [](const Search& search) { return !search.significant.empty(); });
+}
+
+Survey survey(const MetricSpace& space, std::span<const Stage> stages, double rounding_step,
+              Random random, Monitor& monitor) {
+  Survey result;
+  for (const Stage& stage : stages) {
+    Sample sample = draw_sample(space, stage.limit, random, monitor);
+    const MetricSpace sampled = space_of(space, sample);
+    if (stage.first_degree == 0) {
+      result.split = split_sample(sampled, sample, rounding_step, monitor);
+    }
+    Persistence persistence =
+        rips(sampled, {.max_dim = stage.last_degree, .keep_state = true}, monitor);
+    for (int degree = stage.first_degree; degree <= stage.last_degree; ++degree) {
+      const Diagram& diagram = persistence.diagram(degree);
+      Search& search = result.searches.emplace_back();
+      search.bars = diagram.bars;
+      search.significant =
+          degree == 0 ? bars_of_pieces(result.split, diagram.bars) : diagram.significant;
+      search.points = std::ssize(sample.rows);
+    }
+    result.stages.push_back({stage, std::move(sample), std::move(persistence)});
+  }
+  return result;
+}
+
+void discount(Survey& survey, const std::function<MetricSpace()>& shuffled, Random random,
+              Monitor& monitor) {
+  for (int round = 0; round < kShuffles && survey.has_holes(); ++round) {
+    const MetricSpace space = shuffled();
+    for (const StageResult& result : survey.stages) {
+      const Stage& stage = result.stage;
+      const int top = top_finding(survey, stage);
+      if (top == 0) continue;
+      const Sample sample = draw_sample(space, stage.limit, random, monitor);
+      const Persistence persistence = rips(space_of(space, sample), {.max_dim = top}, monitor);
+      for (int degree = std::max(stage.first_degree, 1); degree <= top; ++degree) {
+        compare(survey.searches[degree], persistence.bars(degree));
+      }
+    }
+  }
+}
+
+}  // namespace cofacet::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <cofacet/analysis/analyze.hpp>
+
+#include "pieces.hpp"
+#include "sample.hpp"
+
+namespace cofacet::detail {
+
+/// Degrees that are computed together, on at most `limit` rows.
+struct Stage {
+  int first_degree;
+  int last_degree;
+  Index limit;
+};
+
+/// Stages for all degrees, rising from 0. They depend on the size of the data and never on time.
+/// @throws std::invalid_argument on a bad `max_dim` or `landmarks`.
+[[nodiscard]] std::vector<Stage> plan_stages(const MetricSpace& space,
+                                             const AnalysisOptions& options);
+
+struct StageResult {
+  Stage stage;
+  Sample sample;
+  Persistence persistence;  ///< Its vertices are positions in the sample.
+};
+
+/// What one view of the data shows.
+struct Survey {
+  std::vector<StageResult> stages;
+  std::vector<Search> searches;  ///< By degree, without `set_aside` and `error_bound`.
+  Split split;                   ///< Of the first stage's sample.
+
+  [[nodiscard]] bool has_holes() const;
+};
+
+[[nodiscard]] Survey survey(const MetricSpace& space, std::span<const Stage> stages,
+                            double rounding_step, Random random, Monitor& monitor);
+
+/// Withdraws the findings of degree >= 1 that are not clearly longer than every bar of a few
+/// spaces from `shuffled`, in which only the columns' own values can make bars.
+void discount(Survey& survey, const std::function<MetricSpace()>& shuffled, Random random,
+              Monitor& monitor);
+
+}  // namespace cofacet::detail

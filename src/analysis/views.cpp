@@ -1,0 +1,132 @@
+#include "views.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace cofacet::detail {
+namespace {
+
+constexpr Index kComponents = 5;
+/// Up to this ratio of the columns' spreads, standardising changes too little to look again.
+constexpr double kSameSpread = 1.1;
+/// Beyond this ratio, the columns are taken to be in different units.
+constexpr double kLikeSpread = 10;
+
+/// The standard deviation of each column.
+std::vector<double> column_spreads(MatrixView points, const std::vector<double>& means) {
+  std::vector<double> largest(points.cols(), std::numeric_limits<double>::min());
+  std::vector<double> spreads(points.cols());
+  for (Index row = 0; row < points.rows(); ++row) {
+    for (Index col = 0; col < points.cols(); ++col) {
+      largest[col] = std::max(largest[col], std::abs(points(row, col) - means[col]));
+    }
+  }
+  for (Index row = 0; row < points.rows(); ++row) {
+    for (Index col = 0; col < points.cols(); ++col) {
+      const double deviation = (points(row, col) - means[col]) / largest[col];
+      spreads[col] += deviation * deviation;
+    }
+  }
+  for (Index col = 0; col < points.cols(); ++col) {
+    spreads[col] = largest[col] * std::sqrt(spreads[col] / static_cast<double>(points.rows()));
+  }
+  return spreads;
+}
+
+double spread_ratio(MatrixView points) {
+  std::vector<double> spreads = column_spreads(points, column_means(points));
+  std::erase(spreads, 0.0);
+  return spreads.empty() ? 1 : std::ranges::max(spreads) / std::ranges::min(spreads);
+}
+
+}  // namespace
+
+ViewPlan plan_views(MatrixView points, Scale scale, Metric metric) {
+  if (scale == Scale::standard) return {{View::standardized}, View::standardized};
+  ViewPlan plan{{View::as_given}, View::as_given};
+  // Standardising moves the origin, from which angles are measured.
+  if (scale == Scale::none || measures_angles(metric)) return plan;
+  const double ratio = spread_ratio(points);
+  if (ratio > kSameSpread) plan.order.push_back(View::standardized);
+  if (ratio > kLikeSpread) plan.fallback = View::standardized;
+  if (metric == Metric::euclidean && points.cols() > kComponents) {
+    plan.order.push_back(View::components);
+    if (ratio > kLikeSpread) plan.order.push_back(View::standardized_components);
+  }
+  return plan;
+}
+
+ViewMap::ViewMap(MatrixView points, View view, Monitor& monitor) {
+  Matrix standardized;
+  if (view == View::standardized || view == View::standardized_components) {
+    means_ = column_means(points);
+    spreads_ = column_spreads(points, means_);
+    std::ranges::replace(spreads_, 0.0, 1.0);
+  }
+  if (view == View::standardized_components) {
+    standardized = standardize(points);
+    points = standardized.view();
+  }
+  if (view == View::components || view == View::standardized_components) {
+    PrincipalComponents found = principal_components(points, kComponents, monitor);
+    share_ = std::accumulate(found.shares.begin(), found.shares.end(), 0.0);
+    components_ = std::move(found.frame);
+  }
+}
+
+PointCloud ViewMap::operator()(MatrixView points, Metric metric, Monitor& monitor) const {
+  Matrix mapped;
+  if (!means_.empty()) {
+    mapped = standardize(points);
+    points = mapped.view();
+  }
+  if (components_) {
+    mapped = project(points, *components_, monitor);
+    points = mapped.view();
+  }
+  return PointCloud(points, metric);
+}
+
+double ViewMap::rounding_step(MatrixView points) const {
+  double widest = 0;
+  std::vector<double> values(points.rows());
+  for (Index col = 0; col < points.cols(); ++col) {
+    for (Index row = 0; row < points.rows(); ++row) values[row] = points(row, col);
+    std::ranges::sort(values);
+    double step = values.back() - values.front();
+    for (Index row = 1; row < points.rows(); ++row) {
+      if (values[row] > values[row - 1]) step = std::min(step, values[row] - values[row - 1]);
+    }
+    widest = std::max(widest, means_.empty() ? step : step / spreads_[col]);
+  }
+  return widest;
+}
+
+Matrix ViewMap::standardize(MatrixView points) const {
+  Matrix result(points.rows(), points.cols());
+  for (Index row = 0; row < points.rows(); ++row) {
+    for (Index col = 0; col < points.cols(); ++col) {
+      result(row, col) = (points(row, col) - means_[col]) / spreads_[col];
+    }
+  }
+  return result;
+}
+
+Matrix shuffle_columns(MatrixView points, Metric metric, Random& random) {
+  Matrix result(points.rows(), points.cols());
+  for (Index col = 0; col < points.cols(); ++col) {
+    const std::vector<Index> order = random.permutation(points.rows());
+    for (Index row = 0; row < points.rows(); ++row) result(row, col) = points(order[row], col);
+  }
+  if (!measures_angles(metric)) return result;
+  for (Index row = 0; row < points.rows(); ++row) {
+    const double level = metric == Metric::cosine ? 0 : result(row, 0);
+    if (std::ranges::count(result.row(row), level) < points.cols()) continue;
+    for (Index col = 0; col < points.cols(); ++col) result(row, col) = points(row, col);
+  }
+  return result;
+}
+
+}  // namespace cofacet::detail

@@ -1,0 +1,77 @@
+#include <cofacet/analysis/analyze.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <stdexcept>
+
+#include <boost/test/unit_test.hpp>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/random.hpp>
+#include <cofacet/core/threads.hpp>
+
+namespace cofacet {
+namespace {
+
+Matrix noisy_circle(Index rows) {
+  Random random(5);
+  Matrix points(rows, 2);
+  for (Index row = 0; row < rows; ++row) {
+    const double angle = 2 * std::numbers::pi * random.uniform();
+    points(row, 0) = std::cos(angle) + 0.05 * random.normal();
+    points(row, 1) = std::sin(angle) + 0.05 * random.normal();
+  }
+  return points;
+}
+
+BOOST_AUTO_TEST_SUITE(analysis)
+
+BOOST_AUTO_TEST_CASE(a_circle_is_one_piece_with_one_loop) {
+  const Analysis result = analyze(noisy_circle(200).view());
+  BOOST_CHECK(result.view == View::as_given);
+  BOOST_TEST(result.pieces.sizes == std::vector<Index>{200});
+  BOOST_TEST(result.searches.size() == 2);
+  BOOST_TEST(result.searches[1].error_bound == 0);
+  BOOST_TEST_REQUIRE(result.features.size() == 1);
+  BOOST_TEST(result.features[0].picture.rows() == std::ssize(result.shown_rows));
+}
+
+BOOST_AUTO_TEST_CASE(a_column_in_other_units_needs_standardising) {
+  Matrix points = noisy_circle(200);
+  for (Index row = 0; row < points.rows(); ++row) points(row, 1) *= 1000;
+  const Analysis result = analyze(points.view());
+  BOOST_CHECK(result.view == View::standardized);
+  BOOST_TEST(result.features.size() == 1);
+  BOOST_TEST(analyze(points.view(), {.scale = Scale::none}).features.empty());
+}
+
+BOOST_AUTO_TEST_CASE(threads_change_nothing) {
+  const Matrix points = noisy_circle(1500);
+  set_threads(1);
+  const Analysis alone = analyze(points.view(), {.landmarks = 150});
+  set_threads(4);
+  const Analysis together = analyze(points.view(), {.landmarks = 150});
+  set_threads(0);
+  BOOST_CHECK(alone.searches[1].bars == together.searches[1].bars);
+  BOOST_CHECK(alone.searches[1].shuffled_length == together.searches[1].shuffled_length);
+  BOOST_TEST(alone.searches[1].error_bound == together.searches[1].error_bound);
+  BOOST_TEST(alone.features.at(0).simplices == together.features.at(0).simplices);
+}
+
+BOOST_AUTO_TEST_CASE(the_callback_can_cancel) {
+  const auto stop = [](const Progress&) { return false; };
+  BOOST_CHECK_THROW((void)analyze(noisy_circle(200'000).view(), {.progress = stop}), Cancelled);
+}
+
+BOOST_AUTO_TEST_CASE(bad_options_are_rejected) {
+  const Matrix points = noisy_circle(10);
+  BOOST_CHECK_THROW((void)analyze(points.view(), {.max_dim = -1}), std::invalid_argument);
+  BOOST_CHECK_THROW((void)analyze(points.view(), {.landmarks = 0}), std::invalid_argument);
+  BOOST_CHECK_THROW((void)parse_scale("log"), std::invalid_argument);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace cofacet
