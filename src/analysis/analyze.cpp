@@ -144,7 +144,8 @@ class Analyst {
     }
     result.shown_rows = detail::distinct_rows(shown);
     for (Feature& feature : result.features) {
-      detail::draw_feature(space, result.shown_rows, feature, monitor_);
+      const Bar& bar = result.searches[feature.degree].bars[feature.bar];
+      detail::draw_feature(space, result.shown_rows, bar, feature, monitor_);
     }
   }
 

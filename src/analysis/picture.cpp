@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 #include <cofacet/analysis/cycle_view.hpp>
 #include <cofacet/core/threads.hpp>
 #include <cofacet/linalg/mds.hpp>
+#include <cofacet/metric/landmarks.hpp>
+#include <cofacet/metric/neighbors.hpp>
 #include <cofacet/metric/shortest_paths.hpp>
 
-#include "quantile.hpp"
 #include "row_sets.hpp"
 #include "views.hpp"
 
@@ -69,46 +70,23 @@ Picture picture_of_points(const PointCloud& cloud, Random random, Monitor& monit
           .share = share > 0 ? std::min(share, 1.0) : 1};
 }
 
-/// The distance of each point from the plane, onto which it falls at `shadows`.
-std::vector<double> heights(const Matrix& points, const Frame& plane, const Matrix& shadows) {
-  std::vector<double> result(points.rows());
-  for (Index row = 0; row < points.rows(); ++row) {
-    for (Index col = 0; col < points.cols(); ++col) {
-      const double foot = plane.origin[col] + shadows(row, 0) * plane.axes(0, col) +
-                          shadows(row, 1) * plane.axes(1, col);
-      result[row] = std::hypot(result[row], points(row, col) - foot);
+/// Whether each shown row is well within the bar's death of the cycle; in a graph, joined to it.
+std::vector<std::uint8_t> near_cycle(const MetricSpace& space, std::span<const Index> shown,
+                                     std::span<const Index> members, const Bar& bar,
+                                     Monitor& monitor) {
+  std::vector<std::uint8_t> near(shown.size());
+  if (const auto* graph = std::get_if<DistanceGraph>(&space)) {
+    std::vector<bool> is_joined(graph->size());
+    for (const Index member : members) {
+      for (const Vertex row : graph->neighbours(member)) is_joined[row] = true;
     }
+    for (Index i = 0; i < std::ssize(shown); ++i) near[i] = is_joined[shown[i]] ? 1 : 0;
+    return near;
   }
-  return result;
-}
-
-/// A loop keeps a slab that holds its own rows. A void keeps a thin slice, to show it hollow.
-std::vector<std::uint8_t> near_plane(const std::vector<double>& height, const Matrix& shadows,
-                                     std::span<const Index> members, Index degree) {
-  std::vector<double> own;
-  double width = 0;
-  for (const Index member : members) {
-    own.push_back(height[member]);
-    width = std::max(width, std::hypot(shadows(member, 0) - shadows(members[0], 0),
-                                       shadows(member, 1) - shadows(members[0], 1)));
-  }
-  const double cutoff =
-      degree == 1 ? std::max(1.25 * quantile(own, 1), 0.1 * width) : quantile(own, 0.3);
-  std::vector<std::uint8_t> near(height.size());
-  std::ranges::transform(height, near.begin(), [&](double value) { return value <= cutoff; });
-  return near;
-}
-
-/// MDS places a far row anywhere, so nearness is judged by the distances themselves.
-std::vector<std::uint8_t> near_anchors(const Matrix& distances, std::span<const Index> anchors) {
-  double width = 0;
-  for (const Index anchor : anchors) width = std::max(width, distances(0, anchor));
-  std::vector<std::uint8_t> near(distances.cols());
-  for (Index i = 0; i < distances.rows(); ++i) {
-    for (Index row = 0; row < distances.cols(); ++row) {
-      if (distances(i, row) <= width / 3) near[row] = 1;
-    }
-  }
+  const double reach = std::max(bar.birth, bar.death / 4);
+  const Neighbors nearest =
+      kth_neighbors(select_rows(space, shown), positions_in(shown, members), 1, monitor);
+  std::ranges::transform(nearest.distances, near.begin(), [&](double gap) { return gap <= reach; });
   return near;
 }
 
@@ -138,26 +116,21 @@ Picture draw_picture(const MetricSpace& space, Random random, Monitor& monitor) 
           .share = scaling.share};
 }
 
-void draw_feature(const MetricSpace& space, std::span<const Index> shown, Feature& feature,
-                  Monitor& monitor) {
-  const auto* cloud = std::get_if<PointCloud>(&space);
+void draw_feature(const MetricSpace& space, std::span<const Index> shown, const Bar& bar,
+                  Feature& feature, Monitor& monitor) {
   Matrix points;
-  if (cloud != nullptr) {
+  if (const auto* cloud = std::get_if<PointCloud>(&space)) {
     points = take_rows(coordinates_of(*cloud), shown);
   } else {
     const std::vector<Index> anchors = spaced_rows(feature, kCycleAnchors);
     const Matrix distances = distances_from(space, anchors, shown, monitor);
-    const std::vector<Index> places = positions_in(shown, anchors);
-    points = landmark_mds(distances.view(), places, kCycleDimension).coordinates;
-    feature.near = near_anchors(distances, places);
+    points =
+        landmark_mds(distances.view(), positions_in(shown, anchors), kCycleDimension).coordinates;
   }
-  const std::vector<Index> simplices = positions_in(shown, feature.simplices);
-  const Frame plane = cycle_plane(points.view(), simplices, feature.degree, monitor);
+  const Frame plane =
+      cycle_plane(points.view(), positions_in(shown, feature.simplices), feature.degree, monitor);
   feature.picture = project(points.view(), plane, monitor);
-  if (cloud != nullptr) {
-    feature.near = near_plane(heights(points, plane, feature.picture), feature.picture,
-                              distinct_rows(simplices), feature.degree);
-  }
+  feature.near = near_cycle(space, shown, distinct_rows(feature.simplices), bar, monitor);
 }
 
 }  // namespace cofacet::detail

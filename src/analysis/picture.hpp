@@ -11,7 +11,7 @@ namespace cofacet::detail {
 [[nodiscard]] Picture draw_picture(const MetricSpace& space, Random random, Monitor& monitor);
 
 /// Sets the feature's `picture` and `near` for the rows `shown`, which rise and include its own.
-void draw_feature(const MetricSpace& space, std::span<const Index> shown, Feature& feature,
-                  Monitor& monitor);
+void draw_feature(const MetricSpace& space, std::span<const Index> shown, const Bar& bar,
+                  Feature& feature, Monitor& monitor);
 
 }  // namespace cofacet::detail

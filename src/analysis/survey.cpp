@@ -1,6 +1,9 @@
 #include "survey.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/homology/rips.hpp>
@@ -11,6 +14,8 @@ namespace {
 constexpr Index kHighestDegree = 8;
 constexpr int kShuffles = 3;
 constexpr double kShuffleMargin = 1.25;
+/// For comparing distances that are equal but for rounding.
+constexpr double kSlack = 1 + 1e-9;
 
 /// The most rows for a degree; up to `whole` rows are all used, and of more, `landmarks`.
 struct RowLimit {
@@ -18,11 +23,15 @@ struct RowLimit {
   Index landmarks;
 };
 
-RowLimit row_limit(int degree, Index columns) {
-  (void)columns;
-  if (degree <= 1) return {.whole = 3000, .landmarks = 2000};
-  if (degree == 2) return {.whole = 600, .landmarks = 500};
-  const Index rows = std::max(480 >> (degree - 1), 30);
+/// Each keeps one computation on the hardest points measured within about a second of one core.
+/// Distances need not come from points, and can be far harder above degree 1.
+RowLimit row_limit(int degree, const PointCloud* cloud) {
+  if (degree <= 1) return {.whole = 5000, .landmarks = 2000};
+  if (degree == 2 && cloud != nullptr) {
+    if (cloud->dimension() <= 10) return {.whole = 2000, .landmarks = 1000};
+    return {.whole = 800, .landmarks = 600};
+  }
+  const Index rows = std::max((cloud != nullptr ? 2000 : 1000) >> degree, 50);
   return {.whole = rows, .landmarks = rows};
 }
 
@@ -42,14 +51,28 @@ int top_finding(const Survey& survey, const Stage& stage) {
   return 0;
 }
 
-void compare(Search& search, std::span<const Bar> shuffled) {
+template <class Predicate>
+void withdraw(Search& search, const Predicate& is_explained) {
+  search.discounted += static_cast<Index>(
+      std::erase_if(search.significant, [&](Index bar) { return is_explained(search.bars[bar]); }));
+}
+
+void compare(Search& search, std::span<const Bar> shuffled, bool has_pieces) {
   if (search.significant.empty()) return;
+  // Shuffling turns separate pieces into a grid of them. Its holes open only at the scale of the
+  // gaps, and say nothing about findings that are over by then.
+  double horizon = has_pieces ? 0 : std::numeric_limits<double>::infinity();
+  for (const Index bar : search.significant) horizon = std::max(horizon, search.bars[bar].death);
+  const auto rival = std::ranges::find_if(shuffled, [&](Bar bar) { return bar.birth < horizon; });
   const double longest =
-      std::max(search.shuffled_length.value_or(0), shuffled.empty() ? 0 : length(shuffled.front()));
+      std::max(search.shuffled_length.value_or(0), rival == shuffled.end() ? 0 : length(*rival));
   search.shuffled_length = longest;
-  search.discounted += static_cast<Index>(std::erase_if(search.significant, [&](Index bar) {
-    return length(search.bars[bar]) <= kShuffleMargin * longest;
-  }));
+  withdraw(search, [&](const Bar& bar) { return length(bar) <= kShuffleMargin * longest; });
+}
+
+/// The smallest positive distance, which for hop counts and the like is their step.
+double smallest_distance(std::span<const Bar> merges) {
+  return std::isinf(merges.back().death) ? 0 : merges.back().death;
 }
 
 }  // namespace
@@ -57,8 +80,8 @@ void compare(Search& search, std::span<const Bar> shuffled) {
 std::vector<Stage> plan_stages(const MetricSpace& space, const AnalysisOptions& options) {
   const auto* cloud = std::get_if<PointCloud>(&space);
   const bool is_sparse = std::holds_alternative<DistanceGraph>(space);
-  const Index columns = cloud != nullptr ? cloud->dimension() : kHighestDegree;
-  const Index max_dim = options.max_dim.value_or(is_sparse || columns < 3 ? 1 : 2);
+  const bool is_flat = cloud != nullptr && cloud->dimension() < 3;
+  const Index max_dim = options.max_dim.value_or(is_sparse || is_flat ? 1 : 2);
   if (max_dim < 0 || max_dim > kHighestDegree) {
     reject("analyze: max_dim must be from 0 to ", kHighestDegree, ", got ", max_dim,
            ". 1 looks for loops, and 2 also for voids.");
@@ -73,7 +96,7 @@ std::vector<Stage> plan_stages(const MetricSpace& space, const AnalysisOptions& 
   const Index size = size_of(space);
   std::vector<Stage> stages;
   for (int degree = 0; degree <= max_dim; ++degree) {
-    const RowLimit rule = row_limit(degree, columns);
+    const RowLimit rule = row_limit(degree, cloud);
     const Index by_rule = is_sparse || size <= rule.whole ? size : rule.landmarks;
     const Index limit = std::min(size, options.landmarks.value_or(by_rule));
     if (!stages.empty() && stages.back().limit == limit) {
@@ -101,6 +124,9 @@ Survey survey(const MetricSpace& space, std::span<const Stage> stages, double ro
     }
     Persistence persistence =
         rips(sampled, {.max_dim = stage.last_degree, .keep_state = true}, monitor);
+    const double step = std::holds_alternative<PointCloud>(space)
+                            ? rounding_step
+                            : smallest_distance(persistence.bars(0));
     for (int degree = stage.first_degree; degree <= stage.last_degree; ++degree) {
       const Diagram& diagram = persistence.diagram(degree);
       Search& search = result.searches.emplace_back();
@@ -108,6 +134,10 @@ Survey survey(const MetricSpace& space, std::span<const Stage> stages, double ro
       search.significant =
           degree == 0 ? bars_of_pieces(result.split, diagram.bars) : diagram.significant;
       search.points = std::ssize(sample.rows);
+      // A hole between one step and two is a mesh of the grid that rounding lays over the data.
+      withdraw(search, [&](const Bar& bar) {
+        return degree > 0 && bar.birth * kSlack >= step && bar.death <= 2 * step * kSlack;
+      });
     }
     result.stages.push_back({stage, std::move(sample), std::move(persistence)});
   }
@@ -125,7 +155,7 @@ void discount(Survey& survey, const std::function<MetricSpace()>& shuffled, Rand
       const Sample sample = draw_sample(space, stage.limit, random, monitor);
       const Persistence persistence = rips(space_of(space, sample), {.max_dim = top}, monitor);
       for (int degree = std::max(stage.first_degree, 1); degree <= top; ++degree) {
-        compare(survey.searches[degree], persistence.bars(degree));
+        compare(survey.searches[degree], persistence.bars(degree), survey.split.count > 1);
       }
     }
   }

@@ -39,6 +39,7 @@ struct Survey {
   [[nodiscard]] bool has_holes() const;
 };
 
+/// Pieces and holes that the `rounding_step` of the columns explains are no findings.
 [[nodiscard]] Survey survey(const MetricSpace& space, std::span<const Stage> stages,
                             double rounding_step, Random random, Monitor& monitor);
 

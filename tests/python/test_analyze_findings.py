@@ -60,7 +60,7 @@ def test_noise_rarely_gives_a_finding():
     assert sum(sum(betti(cf.analyze(X))) > 1 for X in draws) <= len(draws) // 10
 
 
-def test_the_shuffle_withdraws_the_loops_of_a_label_column():
+def test_the_loops_of_a_label_column_are_withdrawn():
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.integers(0, 5, 400), rng.normal(size=400)])
     assert len(cf.rips(X).significant(1)) > 0

@@ -37,7 +37,7 @@ struct Search {
   Index points = 0;                ///< The number of rows, or of landmarks.
   std::vector<Index> set_aside;    ///< The outlying rows that the landmarks do not cover, rising.
   double error_bound = 0;          ///< On the bottleneck distance to the bars of all other rows.
-  Index discounted = 0;            ///< Bars that stood out, but not from the shuffled columns'.
+  Index discounted = 0;            ///< Bars that stood out, but that rounding or shuffles explain.
   /// The length of the longest bar after shuffling each column, if that was done.
   std::optional<double> shuffled_length;
 };
@@ -66,7 +66,7 @@ struct Feature {
   /// For a loop, its `closed_paths`. For a void, one list of all its rows.
   std::vector<std::vector<Index>> parts;
   Matrix picture;                  ///< The `shown_rows` on the cycle's plane, in two columns.
-  std::vector<std::uint8_t> near;  ///< For each of them, whether it lies near that plane.
+  std::vector<std::uint8_t> near;  ///< For each of them, whether it lies near the cycle.
 };
 
 struct Analysis {

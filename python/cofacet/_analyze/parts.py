@@ -22,7 +22,7 @@ class Search:
     error_bound: float
     """On the bottleneck distance to the bars of all other rows."""
     n_discounted: int
-    """Bars that stood out, but not from those of the shuffled columns."""
+    """Bars that stood out, but that rounding or the shuffled columns explain."""
     shuffled_length: float | None
     """Of the longest bar of the shuffled columns; None if they were not shuffled."""
 
@@ -70,7 +70,7 @@ class Feature:
     picture: NDArray[np.float64]
     """Shape (len(shown_rows), 2): the shown rows, on the plane that shows the cycle best."""
     near: NDArray[np.bool_]
-    """Whether each shown row is about as near to that plane as the cycle's own rows."""
+    """Whether each shown row lies near the cycle."""
 
     @property
     def rows(self) -> NDArray[np.int64]:

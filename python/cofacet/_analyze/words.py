@@ -18,11 +18,18 @@ if TYPE_CHECKING:
 
 _LINE_WIDTH = 96
 _FEATURES_IN_SUMMARY = 5
+_COLUMNS_NAMED = 15
 _VIEWS = {
     "as_given": "the columns as given",
     "standardized": "the standardised columns",
     "components": "5 principal components",
     "standardized_components": "5 principal components of the standardised columns",
+}
+_TREATMENTS = {
+    "as_given": "as given",
+    "standardized": "standardised",
+    "components": "reduced to 5 principal components",
+    "standardized_components": "standardised and reduced to 5 principal components",
 }
 _ROLES = {
     "text": "text or dates",
@@ -71,8 +78,8 @@ def extent(result: "Analysis") -> str:
         return f"{'Sparse distances' if source.kind == 'sparse' else 'Distances'} between {rows}."
     columns = _part_of(len(result.columns), len(source.roles), "column")
     metric = result.options["metric"]
-    by_metric = "" if metric == "euclidean" else f" by {metric} distance"
-    return f"{rows} and {columns}, compared{by_metric} on {_VIEWS[result.view]}."
+    by_metric = "" if metric == "euclidean" else f", by {metric} distance"
+    return f"{rows} and {columns}, {_TREATMENTS[result.view]}{by_metric}."
 
 
 def findings(result: "Analysis") -> list[Finding]:
@@ -181,11 +188,11 @@ def _holes_finding(result: "Analysis", degree: int) -> Finding:
     if n_found == 0:
         if search.n_discounted:
             evidence = (
-                f"{count(search.n_discounted, noun)} seemed to, but shuffling each column gives "
-                "some about as long, as happens with rounded or grouped values."
+                f"{search.n_discounted:,} seemed to, but rounded or grouped values give such "
+                f"{noun}s by themselves."
             )
         elif len(search.bars):
-            evidence = f"Of {count(len(search.bars), noun)}, none lasts longer than noise allows."
+            evidence = "Those that appear soon fill in, as they do in noise."
         else:
             evidence = "None appears at any distance."
         return Finding(degree, False, f"No {noun} stands out.", evidence)
@@ -212,11 +219,13 @@ def _holes_finding(result: "Analysis", degree: int) -> Finding:
 def _column_choices(result: "Analysis") -> list[str]:
     if not result.columns:
         return []
-    sentences = [f"Used: {series(result.columns, limit=12)}."]
+    if len(result.columns) == len(result.source.roles) > _COLUMNS_NAMED:
+        return [f"Used: all {len(result.columns):,}."]
+    sentences = [f"Used: {series(result.columns, limit=_COLUMNS_NAMED)}."]
     for role, reason in _ROLES.items():
         names = [name for name, given in result.source.roles.items() if given == role]
         if names:
-            sentences.append(f"Not used ({reason}): {series(names, limit=12)}.")
+            sentences.append(f"Not used ({reason}): {series(names, limit=_COLUMNS_NAMED)}.")
     return sentences
 
 

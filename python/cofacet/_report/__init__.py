@@ -19,7 +19,8 @@ from .figures import MAX_BARS_DRAWN, figure_data
 if TYPE_CHECKING:
     from .._analyze.result import Analysis
 
-_MAX_ROWS_LISTED = 2000
+_ROWS_IN_PREVIEW = 16
+_MAX_ROWS_LISTED = 5000
 
 
 def render(result: "Analysis") -> bytes:
@@ -78,16 +79,16 @@ def _feature_card(result: "Analysis", feature: Feature) -> dict[str, Any]:
     if feature.degree == 1:
         n_parts = len(feature.parts)
         rows_title += ", in order" if n_parts == 1 else f", in {n_parts} closed paths"
+    is_short = len(feature.parts) == 1 and len(feature.rows) <= _ROWS_IN_PREVIEW
     return {
         "degree": feature.degree,
         "title": words.feature_title(result, feature),
         "span": words.feature_span(feature),
         "rows_title": rows_title,
-        "parts": [
-            ", ".join(map(str, part[:_MAX_ROWS_LISTED].tolist()))
-            + (", and more in the JSON" if len(part) > _MAX_ROWS_LISTED else "")
-            for part in feature.parts
-        ],
+        "preview": words.series(feature.rows.tolist(), _ROWS_IN_PREVIEW),
+        "parts": []
+        if is_short
+        else [words.series(part.tolist(), _MAX_ROWS_LISTED) for part in feature.parts],
     }
 
 
@@ -107,4 +108,4 @@ def _degree_lines(result: "Analysis") -> list[dict[str, str]]:
 def _diagram_note(result: "Analysis") -> str:
     if all(len(search.bars) <= MAX_BARS_DRAWN for search in result.persistence.searches):
         return ""
-    return f"The diagram draws the {MAX_BARS_DRAWN:,} longest bars of each kind. The JSON has all."
+    return f"Only the {MAX_BARS_DRAWN:,} longest bars of each kind are drawn."
