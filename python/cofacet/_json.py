@@ -3,15 +3,18 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cofacet as cf
+
+if TYPE_CHECKING:
+    from ._analyze.parts import Barcode
 
 FORMAT = 1
 
 
 def document(
-    persistence: "cf.Persistence",
+    persistence: "cf.Persistence | Barcode",
     *,
     options: Mapping[str, object],
     sha256: str,

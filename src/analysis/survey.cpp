@@ -13,7 +13,8 @@ namespace {
 
 constexpr Index kHighestDegree = 8;
 constexpr int kShuffles = 3;
-constexpr double kShuffleMargin = 1.25;
+/// A finding is this many times as long as the bars it is compared with.
+constexpr double kMargin = 1.25;
 /// For comparing distances that are equal but for rounding.
 constexpr double kSlack = 1 + 1e-9;
 
@@ -51,6 +52,22 @@ int top_finding(const Survey& survey, const Stage& stage) {
   return 0;
 }
 
+/// The significant bars that a step in length sets off from the others. Without one they are only
+/// the tail of the noise, which on a curved manifold is heavier than the noise law allows.
+std::vector<Index> clear_of_noise(const Diagram& diagram) {
+  const std::vector<Bar>& bars = diagram.bars;
+  std::vector<Index> clear;
+  for (auto bar = diagram.significant.rbegin(); bar != diagram.significant.rend(); ++bar) {
+    const Index next = *bar + 1;
+    if (next == std::ssize(bars) || (!clear.empty() && clear.back() == next) ||
+        length(bars[*bar]) >= kMargin * length(bars[next])) {
+      clear.push_back(*bar);
+    }
+  }
+  std::ranges::reverse(clear);
+  return clear;
+}
+
 template <class Predicate>
 void withdraw(Search& search, const Predicate& is_explained) {
   search.discounted += static_cast<Index>(
@@ -67,7 +84,7 @@ void compare(Search& search, std::span<const Bar> shuffled, bool has_pieces) {
   const double longest =
       std::max(search.shuffled_length.value_or(0), rival == shuffled.end() ? 0 : length(*rival));
   search.shuffled_length = longest;
-  withdraw(search, [&](const Bar& bar) { return length(bar) <= kShuffleMargin * longest; });
+  withdraw(search, [&](const Bar& bar) { return length(bar) <= kMargin * longest; });
 }
 
 /// The smallest positive distance, which for hop counts and the like is their step.
@@ -132,7 +149,7 @@ Survey survey(const MetricSpace& space, std::span<const Stage> stages, double ro
       Search& search = result.searches.emplace_back();
       search.bars = diagram.bars;
       search.significant =
-          degree == 0 ? bars_of_pieces(result.split, diagram.bars) : diagram.significant;
+          degree == 0 ? bars_of_pieces(result.split, diagram.bars) : clear_of_noise(diagram);
       search.points = std::ssize(sample.rows);
       // A hole between one step and two is a mesh of the grid that rounding lays over the data.
       withdraw(search, [&](const Bar& bar) {

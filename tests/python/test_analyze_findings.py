@@ -69,6 +69,22 @@ def test_the_loops_of_a_label_column_are_withdrawn():
     assert result.persistence.searches[1].n_discounted > 0
 
 
+def test_the_shuffle_withdraws_a_hole_that_independent_columns_make():
+    # Each column has two levels, so the rows gather at the corners of a square.
+    rng = np.random.default_rng(0)
+    X = rng.choice([-1, 1], (400, 2)) + rng.normal(0, 0.15, (400, 2))
+    X = rng.permuted(np.vstack([X, rng.uniform(-1, 1, (40, 2))]), axis=0)
+    search = cf.analyze(X, scale="none").persistence.searches[1]
+    assert (len(search.significant), search.n_discounted > 0) == (0, True)
+    assert search.shuffled_length > 0
+
+
+def test_a_loop_is_found_beside_separate_pieces():
+    blobs = np.random.default_rng(0).normal([[4, 3], [-4, 6]], 0.2, (200, 2, 2)).reshape(-1, 2)
+    for seed in range(5):
+        assert betti(cf.analyze(np.vstack([planted.circle(300, seed), blobs]))) == [3, 1]
+
+
 @pytest.mark.parametrize("landmarks", [None, 100])
 def test_pieces_are_numbered_by_size_and_a_far_row_is_in_none(landmarks):
     truth = np.repeat([2, 0, 1], [160, 300, 200])
@@ -136,3 +152,7 @@ def test_other_metrics(metric):
 def test_cyclooctane_has_its_two_voids(data):
     pieces, _, voids = betti(cf.analyze(np.load(data / "clouds/cyclooctane.npy")))
     assert (pieces, voids) == (1, 2)
+
+
+def test_the_orthogonal_group_is_two_projective_spaces(data):
+    assert betti(cf.analyze(np.loadtxt(data / "clouds/o3_1024.txt"))) == [2, 2, 2]

@@ -32,7 +32,7 @@ _TREATMENTS = {
     "standardized_components": "standardised and reduced to 5 principal components",
 }
 _ROLES = {
-    "text": "text or dates",
+    "text": "text, dates or labels",
     "identifier": "identifiers or counters",
     "code": "integer codes",
     "constant": "constant",
@@ -268,6 +268,8 @@ def _part_of(used: int, total: int, noun: str) -> str:
 
 def series(items: Sequence[object], limit: int = 20, last: str = "and", rest: str = "") -> str:
     """ "a, b and c", with the items beyond `limit` counted, or else called `rest`."""
+    if len(items) == limit + 1:
+        limit += 1
     words = [str(item) for item in items[:limit]]
     if len(items) > limit:
         words.append(rest or f"{len(items) - limit:,} more")

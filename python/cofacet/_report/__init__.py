@@ -79,7 +79,7 @@ def _feature_card(result: "Analysis", feature: Feature) -> dict[str, Any]:
     if feature.degree == 1:
         n_parts = len(feature.parts)
         rows_title += ", in order" if n_parts == 1 else f", in {n_parts} closed paths"
-    is_short = len(feature.parts) == 1 and len(feature.rows) <= _ROWS_IN_PREVIEW
+    is_short = len(feature.parts) == 1 and len(feature.rows) <= _ROWS_IN_PREVIEW + 1
     return {
         "degree": feature.degree,
         "title": words.feature_title(result, feature),

@@ -96,7 +96,7 @@ def _coloring(coloring: Coloring) -> dict[str, Any]:
 def _piece_coloring(labels: NDArray[np.int64], n_pieces: int) -> dict[str, Any]:
     return {
         "name": "piece found",
-        "absent": "stray",
+        "absent": "in none",
         "values": [None if label < 0 else label for label in labels.tolist()],
         "levels": [f"piece {label}" for label in range(n_pieces)],
     }
