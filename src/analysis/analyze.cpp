@@ -56,15 +56,13 @@ class Analyst {
     const Matrix pooled = take_rows(points, pool_);
     const detail::ViewPlan plan = detail::plan_views(pooled.view(), scale, cloud.metric());
 
-    std::vector<View> tried;
-    std::optional<Look> best;
-    for (const View view : plan.order) {
-      tried.push_back(view);
-      Look look = look_at(pooled.view(), view, cloud.metric());
-      if (!best || merit(look, plan.fallback) > merit(*best, plan.fallback)) best = std::move(look);
-      if (best->survey.has_holes()) break;
+    std::vector<View> tried{plan.order.front()};
+    Look chosen = look_at(pooled.view(), tried.back(), cloud.metric());
+    while (!chosen.survey.has_holes() && tried.size() < plan.order.size()) {
+      tried.push_back(plan.order[tried.size()]);
+      Look look = look_at(pooled.view(), tried.back(), cloud.metric());
+      if (merit(look, plan.fallback) > merit(chosen, plan.fallback)) chosen = std::move(look);
     }
-    Look& chosen = best.value();
     Analysis result = conclude(
         chosen.view == View::as_given ? cloud : chosen.map(points, cloud.metric(), monitor_),
         std::move(chosen.survey));

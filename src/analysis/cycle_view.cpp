@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include <cofacet/core/errors.hpp>
@@ -136,7 +135,9 @@ std::vector<std::vector<Index>> closed_paths(std::span<const Index> edges) {
     }
     place[start] = -1;
   }
-  std::ranges::stable_sort(paths, std::greater{}, [](const auto& path) { return path.size(); });
+  std::ranges::sort(paths, [](const auto& a, const auto& b) {
+    return a.size() != b.size() ? a.size() > b.size() : a < b;
+  });
   return paths;
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
+#include <utility>
 
 #include <cofacet/core/union_find.hpp>
 #include <cofacet/homology/significance.hpp>
@@ -178,7 +178,7 @@ Pieces label_rows(const Split& split, const Cover& cover) {
 
   std::vector<Index> by_size(sizes.size());
   std::iota(by_size.begin(), by_size.end(), Index{0});
-  std::ranges::stable_sort(by_size, std::greater{}, [&](Index label) { return sizes[label]; });
+  std::ranges::sort(by_size, {}, [&](Index label) { return std::pair(-sizes[label], label); });
   std::vector<Index> number(sizes.size());
   for (Index rank = 0; rank < split.count; ++rank) {
     number[by_size[rank]] = rank;

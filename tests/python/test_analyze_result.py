@@ -108,3 +108,9 @@ def test_extreme_numbers_give_the_same_loop(unit, offset, tmp_path):
 def test_bad_input_names_its_cause(data, options, message):
     with pytest.raises(ValueError, match=message):
         cf.analyze(data, **options)
+
+
+def test_points_that_look_like_distances_warn():
+    with pytest.warns(UserWarning, match="precomputed"):
+        result = cf.analyze([[0, 3], [3, 0]])
+    assert result.persistence[0][1, 1] == pytest.approx(18**0.5)

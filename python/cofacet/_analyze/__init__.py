@@ -1,10 +1,14 @@
 """The main job. Its decisions and numerics are in the C++ module `analysis`."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from .._read import table_from
+import numpy as np
+
+from .._read import Table, table_from
+from .._space import looks_like_distances
 from .result import Analysis
 from .run import Settings, analyze_distances, analyze_table
 
@@ -69,10 +73,22 @@ def analyze(
             raise ValueError("analyze: missing applies to a table, not to distances.")
         result = analyze_distances(data, settings)
     else:
-        result = analyze_table(table_from(data, missing), settings)
+        table = table_from(data, missing)
+        _warn_of_distances(table)
+        result = analyze_table(table, settings)
     is_frame = hasattr(data, "iloc")
     return replace(
         result,
         options=result.options | {"missing": [str(value) for value in missing]},
         index=data.index if is_frame and len(data) == result.source.n_rows else None,
     )
+
+
+def _warn_of_distances(table: Table) -> None:
+    numbers = [column.values for column in table.columns if column.is_numeric]
+    if len(numbers) == table.n_rows and looks_like_distances(np.column_stack(numbers)):
+        warnings.warn(
+            "data looks like a distance matrix, but its rows are taken as points. "
+            "Pass metric='precomputed' if it holds distances.",
+            stacklevel=3,
+        )

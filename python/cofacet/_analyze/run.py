@@ -75,8 +75,8 @@ def analyze_table(table: Table, settings: Settings) -> Analysis:
 
 def analyze_distances(distances: Any, settings: Settings, sha256: str = "") -> Analysis:
     for name, is_given in (
-        ("columns", settings.columns),
-        ("exclude", settings.exclude),
+        ("columns", _names(settings.columns)),
+        ("exclude", _names(settings.exclude)),
         ("metric", settings.metric not in ("euclidean", "precomputed")),
     ):
         if is_given:
@@ -100,7 +100,7 @@ def _choose_columns(
     table: Table, settings: Settings
 ) -> tuple[list[Column], dict[str, str], tuple[Sentinel, ...]]:
     """The columns to use, the role of every column, and the suspicious values."""
-    selected = select_columns(table, settings.columns, settings.exclude)
+    selected = select_columns(table, _names(settings.columns), _names(settings.exclude))
     numeric = [column for column in selected if column.is_numeric]
     if not numeric:
         found = f" It has {listing([column.name for column in selected])}." if selected else ""
@@ -109,7 +109,7 @@ def _choose_columns(
         verdicts, sentinels = _core.choose_columns(
             [column.name.encode(errors="replace").decode() for column in numeric],
             [np.ascontiguousarray(column.values) for column in numeric],
-            required=bool(settings.columns),
+            required=bool(_names(settings.columns)),
             progress=progress,
         )
     roles = {column.name: "not_asked" for column in table.columns}

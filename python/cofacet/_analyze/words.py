@@ -186,10 +186,16 @@ def _holes_finding(result: "Analysis", degree: int) -> Finding:
     noun = degree_noun(degree)
     n_found = len(search.significant)
     if n_found == 0:
+        n_open = int(np.isinf(search.bars[:, 1]).sum())
         if search.n_discounted:
             evidence = (
-                f"{search.n_discounted:,} seemed to, but rounded or grouped values give such "
-                f"{noun}s by themselves."
+                f"{search.n_discounted:,} seemed to, but rounded or shuffled values give such "
+                f"{noun}s too."
+            )
+        elif n_open:
+            evidence = (
+                f"The longest distances given leave {n_open:,} open, but are too short to tell "
+                "that from noise."
             )
         elif len(search.bars):
             evidence = "Those that appear soon fill in, as they do in noise."
@@ -245,9 +251,11 @@ def _row_choices(result: "Analysis") -> list[str]:
         if search.error_bound == 0:
             sentences.append(f"{subject} are exact{aside}.")
         else:
+            bound = search.error_bound
             sentences.append(
                 f"{subject} come from {search.n_points:,} evenly spread rows{aside}, so their "
-                f"distances may be off by up to {distance(search.error_bound)}."
+                "distances may be off by "
+                + ("any amount." if math.isinf(bound) else f"up to {distance(bound)}.")
             )
     return sentences
 

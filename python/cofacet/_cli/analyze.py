@@ -20,7 +20,7 @@ def _parse_scale(word: str) -> str:
 File = Annotated[
     str | None,
     typer.Argument(
-        metavar="[FILE]",
+        metavar="FILE",
         help=f"{options.FILE_HELP} Without it, a built-in example.",
         show_default=False,
     ),

@@ -108,4 +108,4 @@ def _degree_lines(result: "Analysis") -> list[dict[str, str]]:
 def _diagram_note(result: "Analysis") -> str:
     if all(len(search.bars) <= MAX_BARS_DRAWN for search in result.persistence.searches):
         return ""
-    return f"Only the {MAX_BARS_DRAWN:,} longest bars of each kind are drawn."
+    return "The diagram draws the longest bars and a sample of the others."

@@ -14,7 +14,7 @@ from .._drawing import degree_color, degree_noun, faces
 if TYPE_CHECKING:
     from .._analyze.result import Analysis
 
-MAX_BARS_DRAWN = 1000
+MAX_BARS_DRAWN = 1500
 _MAX_LABEL_LENGTH = 40
 _MAX_LEVELS_IN_LEGEND = 10
 # Coordinates are rounded to this many digits of their range, which is finer than a screen.
@@ -25,8 +25,10 @@ def figure_data(result: "Analysis") -> dict[str, Any]:
     shown = np.searchsorted(result.rows, result.shown_rows)
     colorings = [_coloring(coloring) for coloring in result.colorings]
     labels = result.pieces.labels[shown]
-    if len(result.pieces.sizes) > 1 or (labels < 0).any():
-        colorings.insert(0, _piece_coloring(labels, len(result.pieces.sizes)))
+    if len(result.pieces.sizes) > 1:
+        colorings.insert(0, _piece_coloring(labels))
+    elif (labels < 0).any():
+        colorings.append(_piece_coloring(labels))
     return {
         "rows": result.shown_rows.tolist(),
         "rowNames": [_shortened(name) for name in result.shown_names],
@@ -58,7 +60,10 @@ def _degree(result: "Analysis", degree: int) -> dict[str, Any]:
     noun = degree_noun(degree).capitalize()
     significant = set(search.significant.tolist())
     titles = {f.bar: words.feature_title(result, f) for f in result.features if f.degree == degree}
-    drawn = sorted(titles.keys() | range(min(len(search.bars), MAX_BARS_DRAWN)))
+    # The longest alone would float above the diagonal, as if they all stood out.
+    n_bars, half = len(search.bars), MAX_BARS_DRAWN // 2
+    stride = max(math.ceil((n_bars - half) / half), 1)
+    drawn = sorted({*titles, *range(min(n_bars, half)), *range(half, n_bars, stride)})
     return {
         "name": f"{noun}s",
         "color": degree_color(degree),
@@ -93,13 +98,10 @@ def _coloring(coloring: Coloring) -> dict[str, Any]:
     }
 
 
-def _piece_coloring(labels: NDArray[np.int64], n_pieces: int) -> dict[str, Any]:
-    return {
-        "name": "piece found",
-        "absent": "in none",
-        "values": [None if label < 0 else label for label in labels.tolist()],
-        "levels": [f"piece {label}" for label in range(n_pieces)],
-    }
+def _piece_coloring(labels: NDArray[np.int64]) -> dict[str, Any]:
+    values = np.where(labels < 0, np.nan, labels)
+    coloring = _coloring(Coloring("piece found", values, is_categorical=True))
+    return coloring | {"absent": "in none", "levels": [f"piece {n}" for n in coloring["levels"]]}
 
 
 def _first_coloring(colorings: list[dict[str, Any]]) -> int:

@@ -82,7 +82,7 @@
 
   function axis(settings) {
     return {
-      zeroline: false, gridcolor: "#eef0f4", automargin: true, nticks: 7,
+      zeroline: false, gridcolor: "#eef0f4", nticks: 7,
       exponentformat: "power", fixedrange: TOUCH, ...settings,
     };
   }
@@ -92,7 +92,7 @@
     const plot = document.getElementById(id);
     const isFirstDrawing = !plot.data;
     Plotly.react(plot, traces, {
-      margin: { l: 8, r: 8, t: 8, b: 8 },
+      margin: { l: 48, r: 8, t: 8, b: 24 },
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#5b6676" },
       showlegend: false, hovermode: "closest", dragmode: TOUCH ? false : "zoom", uirevision: id,
       ...layout,
@@ -168,6 +168,7 @@
     });
     const range = [-0.05 * top, 1.17 * top];
     draw("diagram", traces, {
+      margin: { l: 64, r: 8, t: 8, b: 44 },
       xaxis: axis({ range, title: { text: "Appears at distance" } }),
       yaxis: axis({ range, title: { text: "Ends at distance" } }),
       shapes: [rule(0, never, "solid"), rule(never, never, "dot")],
