@@ -61,7 +61,7 @@ BOOST_AUTO_TEST_CASE(threads_change_nothing) {
 
 BOOST_AUTO_TEST_CASE(the_callback_can_cancel) {
   const auto stop = [](const Progress&) { return false; };
-  BOOST_CHECK_THROW((void)analyze(noisy_circle(200'000).view(), {.progress = stop}), Cancelled);
+  BOOST_CHECK_THROW((void)analyze(noisy_circle(1'000'000).view(), {.progress = stop}), Cancelled);
 }
 
 BOOST_AUTO_TEST_CASE(bad_options_are_rejected) {

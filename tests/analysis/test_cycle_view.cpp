@@ -17,7 +17,7 @@ BOOST_AUTO_TEST_CASE(a_cycle_splits_into_simple_paths) {
   const std::vector<Index> disjoint{1, 2, 1, 3, 2, 3, 10, 30, 10, 40, 20, 30, 20, 40};
   BOOST_CHECK(closed_paths(disjoint) == (Paths{{10, 30, 20, 40}, {1, 2, 3}}));
   const std::vector<Index> touching{0, 2, 0, 5, 2, 3, 2, 4, 2, 5, 3, 4};
-  BOOST_CHECK(closed_paths(touching) == (Paths{{2, 3, 4}, {0, 2, 5}}));
+  BOOST_CHECK(closed_paths(touching) == (Paths{{0, 2, 5}, {2, 3, 4}}));
   const std::vector<Index> open{0, 1, 1, 2};
   BOOST_CHECK(closed_paths(open) == (Paths{{0, 1, 2}}));
 }

@@ -22,8 +22,8 @@ BOOST_AUTO_TEST_CASE(kth_neighbors_match_sorting) {
   std::vector<double> values(kRows * 3);
   for (double& value : values) value = static_cast<double>(random.below(6));
   const PointCloud cloud({values.data(), kRows, 3}, Metric::manhattan);
-  std::vector<double> square;
-  for (Index i = 0; i < kRows * kRows; ++i) square.push_back(cloud.distance(i / kRows, i % kRows));
+  std::vector<double> square(kRows * kRows);
+  for (Index i = 0; i < kRows * kRows; ++i) square[i] = cloud.distance(i / kRows, i % kRows);
   std::vector<Index> candidates = random.permutation(kRows);
   candidates.resize(45);
 
