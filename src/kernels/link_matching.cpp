@@ -10,7 +10,8 @@ constexpr Index kLineVectors = kLineWords / kWideLanes;
 constexpr Index kVectorBits = kWideLanes * kWordBits;
 constexpr Index kNone = -1;
 constexpr int kBulkStrikes = 24;
-constexpr int kApexTries = 16;
+constexpr int kApexTries = 32;
+constexpr int kApexFinalists = 4;
 constexpr Index kWorkBetweenPolls = 1 << 20;
 
 /// `Lines` is the size of a set, or 0 if only the walk knows it.
@@ -66,12 +67,15 @@ class Matcher {
   /// The first vertex of the set whose i-th vector is `vector(i)`, or kNone.
   template <class Source>
   [[nodiscard]] Index first_of(const Source& vector) const {
-    for (Index i = 0; i < width(); ++i) {
-      const Words found = vector(i);
-      if (const Word lanes = nonzero(found); lanes != 0) {
-        const int lane = lowest_bit(lanes);
-        return i * kVectorBits + lane * kWordBits + lowest_bit(found[lane]);
-      }
+    // Where in a small set the first member lies is hard to predict, so look at all of it.
+    constexpr Index kGroup = Lines != 0 ? Lines * kLineVectors : kLineVectors;
+    for (Index group = 0; group < width(); group += kGroup) {
+      Word lanes = 0;
+      for (Index i = 0; i < kGroup; ++i) lanes |= nonzero(vector(group + i)) << i * kWideLanes;
+      if (lanes == 0) continue;
+      const auto word = static_cast<Word>(group * kWideLanes + lowest_bit(lanes));
+      return static_cast<Index>(word) * kWordBits +
+             lowest_bit(vector(static_cast<Index>(word / kWideLanes))[word % kWideLanes]);
     }
     return kNone;
   }
@@ -134,21 +138,26 @@ class Matcher {
     Words* missed = sets(0) + width();
     Words* candidates = missed + width();
     const Words* remaining = link;
+    Index tried[kApexTries];
+    int tries = 0;
+    while (tries < kApexTries) {
+      const Words* near = row(tried[tries++] = apex);
+      const Index witness = first_of([&](Index i) { return link[i] & ~near[i]; });
+      if (witness == kNone) return true;
+      const Words* around = row(witness);
+      if (!assign(candidates, [&](Index i) { return remaining[i] & around[i]; })) break;
+      remaining = candidates;
+      apex = first(candidates);
+    }
+    // The later tries have passed more tests, so the best is likely among them.
     Index fewest = kNone;
-    for (Index tried = apex, tries = 0; tries < kApexTries; ++tries) {
-      const Words* near = row(tried);
-      if (!assign(missed, [&](Index i) { return link[i] & ~near[i]; })) {
-        apex = tried;
-        return true;
-      }
+    for (int t = larger(tries - kApexFinalists, 0); t < tries; ++t) {
+      const Words* near = row(tried[t]);
+      assign(missed, [&](Index i) { return link[i] & ~near[i]; });
       if (const Index misses = count(missed); fewest == kNone || misses < fewest) {
         fewest = misses;
-        apex = tried;
+        apex = tried[t];
       }
-      const Words* witness = row(first(missed));
-      if (!assign(candidates, [&](Index i) { return remaining[i] & witness[i]; })) break;
-      remaining = candidates;
-      tried = first(candidates);
     }
     return false;
   }
@@ -241,6 +250,8 @@ void match_links(const LinkWalk& walk) {
       return Matcher<2>(walk).run();
     case 4:
       return Matcher<4>(walk).run();
+    case 8:
+      return Matcher<8>(walk).run();
     default:
       return Matcher<0>(walk).run();
   }

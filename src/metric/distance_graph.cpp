@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/sort.hpp>
@@ -14,59 +15,77 @@
 namespace cofacet {
 namespace {
 
-constexpr Index kEdgesPerPart = 1 << 20;
+constexpr Index kEdgesPerPart = 1 << 16;
 
-/// Calls `visit(vertex, other, length)` for both ends of every edge. Each thread reads all the
-/// edges and takes the ends in its own range of vertices, so no two write to one row.
-template <class Visit>
-void for_each_end(Index size, std::span<const Buffer<WeightedEdge>> parts, Monitor& monitor,
-                  const Visit& visit) {
+/// Splits the parts into runs, one for each thread, with about equally many edges. Each run needs a
+/// counter for every vertex, so a graph with few edges a vertex gets few runs.
+std::vector<std::span<const Buffer<WeightedEdge>>> share_out(
+    Index size, std::span<const Buffer<WeightedEdge>> parts) {
   Index edges = 0;
   for (const auto& part : parts) edges += std::ssize(part);
-  // Choosing ends costs a mispredicted branch each, which only several threads repay.
-  const Index shares = get_threads() < 4 || edges < 100'000 ? 1 : std::min(get_threads(), 16);
-  parallel_ranges(size, ceil_div(size, shares), monitor, [&](Index begin, Index end) {
-    for (const auto& part : parts) {
-      monitor.poll();
-      for (const auto& [u, v, length] : part) {
-        if (u >= begin && u < end) visit(u, v, length);
-        if (v >= begin && v < end) visit(v, u, length);
-      }
+  const Index count = std::clamp<Index>(edges / (size + 16384), 1, get_threads());
+  std::vector<std::span<const Buffer<WeightedEdge>>> shares;
+  for (Index taken = 0; !parts.empty(); parts = parts.subspan(shares.back().size())) {
+    const Index goal = edges * (std::ssize(shares) + 1) / count;
+    std::size_t length = 0;
+    while (length < parts.size() && (length == 0 || taken < goal || goal == edges)) {
+      taken += std::ssize(parts[length++]);
     }
-  });
+    shares.push_back(parts.first(length));
+  }
+  return shares;
 }
 
 }  // namespace
 
 DistanceGraph::DistanceGraph(Rows rows) : rows_(std::make_shared<Rows>(std::move(rows))) {}
 
-DistanceGraph::Rows DistanceGraph::sorted_rows(Index size,
+DistanceGraph::Rows DistanceGraph::sorted_rows(std::span<const Vertex> layout,
                                                std::span<const Buffer<WeightedEdge>> parts,
                                                Monitor& monitor) {
-  // Counted two places up, start[v + 1] is row v's cursor and ends as the start of row v + 1.
+  const Index size = std::ssize(layout);
+  const auto shares = share_out(size, parts);
+  std::vector<Buffer<Index>> next(shares.size());
+  const auto for_each_end = [&](const auto& visit) {
+    parallel_for(std::ssize(shares), get_threads(), monitor, [&](Index share, int /*worker*/) {
+      next[share].resize(size, 0);
+      Index* counters = next[share].data();
+      for (const auto& part : shares[share]) {
+        monitor.poll();
+        for (const auto [u, v, length] : part) {
+          visit(counters[u]++, v, length);
+          visit(counters[v]++, u, length);
+        }
+      }
+    });
+  };
+  for_each_end([](Index /*entry*/, Vertex /*other*/, double /*length*/) {});
   Rows rows;
-  rows.start.assign(size + 2, 0);
-  for_each_end(size, parts, monitor, [&](Vertex v, Vertex, double) { ++rows.start[v + Index{2}]; });
-  std::partial_sum(rows.start.begin(), rows.start.end(), rows.start.begin());
-  const Index entries = rows.start.back();
+  rows.extents.resize(size);
+  Index entries = 0;
+  for (const Vertex v : layout) {
+    rows.extents[v].begin = entries;
+    for (auto& counters : next) entries += std::exchange(counters[v], entries);
+    rows.extents[v].end = entries;
+  }
   require_memory(12.0 * static_cast<double>(entries), concat("a graph of ", entries / 2, " edges"));
   rows.neighbours.resize(entries);
   rows.lengths.resize(entries);
-  for_each_end(size, parts, monitor, [&](Vertex v, Vertex other, double length) {
-    const Index entry = rows.start[v + Index{1}]++;
-    rows.neighbours[entry] = other;
-    rows.lengths[entry] = length;
+  for_each_end([neighbours = rows.neighbours.data(), lengths = rows.lengths.data()](
+                   Index entry, Vertex other, double length) {
+    neighbours[entry] = other;
+    lengths[entry] = length;
   });
-  rows.start.pop_back();
 
   parallel_ranges(size, 512, monitor, [&](Index begin, Index end) {
     Buffer<std::uint64_t> words;
     Buffer<std::uint64_t> scratch;
     Buffer<double> unsorted;
-    for (Index v = begin; v < end; ++v) {
-      Vertex* neighbours = rows.neighbours.data() + rows.start[v];
-      double* lengths = rows.lengths.data() + rows.start[v];
-      const auto degree = static_cast<Vertex>(rows.start[v + 1] - rows.start[v]);
+    for (const Vertex v : layout.subspan(begin, end - begin)) {
+      const Extent extent = rows.extents[v];
+      Vertex* neighbours = rows.neighbours.data() + extent.begin;
+      double* lengths = rows.lengths.data() + extent.begin;
+      const auto degree = static_cast<Vertex>(extent.end - extent.begin);
       words.resize(degree);
       for (Vertex i = 0; i < degree; ++i) words[i] = make_word(neighbours[i], i);
       sort_words(words, scratch);
@@ -80,9 +99,10 @@ DistanceGraph::Rows DistanceGraph::sorted_rows(Index size,
   return rows;
 }
 
-DistanceGraph DistanceGraph::from_edges(Index size, std::span<const Buffer<WeightedEdge>> parts,
+DistanceGraph DistanceGraph::from_edges(std::span<const Vertex> layout,
+                                        std::span<const Buffer<WeightedEdge>> parts,
                                         Monitor& monitor) {
-  return DistanceGraph(sorted_rows(size, parts, monitor));
+  return DistanceGraph(sorted_rows(layout, parts, monitor));
 }
 
 DistanceGraph DistanceGraph::from_entries(Index size, std::span<const Index> rows,
@@ -122,11 +142,14 @@ DistanceGraph DistanceGraph::from_entries(Index size, std::span<const Index> row
   }
 
   // Both ends list a pair's repeats in the order given, so they arrive at the same mean.
-  Rows sorted = sorted_rows(size, parts, monitor);
+  Buffer<Vertex> layout(size);
+  std::iota(layout.begin(), layout.end(), Vertex{0});
+  Rows sorted = sorted_rows(layout, parts, monitor);
   Index kept = 0;
   for (Index v = 0, entry = 0; v < size; ++v) {
     if (v % 4096 == 0) monitor.poll();
-    for (const Index end = sorted.start[v + 1]; entry < end;) {
+    sorted.extents[v].begin = kept;
+    for (const Index end = sorted.extents[v].end; entry < end;) {
       const Vertex other = sorted.neighbours[entry];
       double length = sorted.lengths[entry];
       while (++entry < end && sorted.neighbours[entry] == other) {
@@ -136,7 +159,7 @@ DistanceGraph DistanceGraph::from_entries(Index size, std::span<const Index> row
       sorted.neighbours[kept] = other;
       sorted.lengths[kept++] = length;
     }
-    sorted.start[v + 1] = kept;
+    sorted.extents[v].end = kept;
   }
   sorted.neighbours.resize(kept);
   sorted.lengths.resize(kept);
@@ -145,15 +168,17 @@ DistanceGraph DistanceGraph::from_entries(Index size, std::span<const Index> row
 
 double DistanceGraph::distance(Index u, Index v) const {
   if (u == v) return 0;
-  const Index entry = find(u, v);
-  return entry < 0 ? std::numeric_limits<double>::infinity() : length(entry);
+  const auto row = neighbours(u);
+  const auto found = std::ranges::lower_bound(row, v);
+  if (found == row.end() || *found != v) return std::numeric_limits<double>::infinity();
+  return length(first_entry(u) + (found - row.begin()));
 }
 
 Buffer<WeightedEdge> DistanceGraph::edges(double radius) const {
   Buffer<WeightedEdge> found;
   found.reserve(std::ranges::count_if(rows_->lengths, [&](double d) { return d <= radius; }) / 2);
   for (Vertex u = 0; u < size(); ++u) {
-    for (Index entry = first_entry(u); entry < first_entry(u + 1); ++entry) {
+    for (Index entry = first_entry(u); entry < end_entry(u); ++entry) {
       const Vertex v = rows_->neighbours[entry];
       if (u < v && length(entry) <= radius) found.push_back({u, v, length(entry)});
     }

@@ -40,12 +40,13 @@ Parts collect(Index count, Index grain, Monitor& monitor, const Find& find) {
   return parts;
 }
 
-Parts edges_within(const PointCloud& cloud, double radius, std::span<const Vertex> names,
+/// Puts `names` in the order of the tree, in which near points lie together.
+Parts edges_within(const PointCloud& cloud, double radius, Buffer<Vertex>& names,
                    Monitor& monitor) {
   const KdTree tree(cloud, monitor);
   const double bound = cloud.reduce(radius);
-  Buffer<Vertex> name_at(cloud.size());
-  std::ranges::transform(tree.rows(), name_at.begin(), [&](Index row) { return names[row]; });
+  const Buffer<Vertex> by_row = names;
+  std::ranges::transform(tree.rows(), names.begin(), [&](Index row) { return by_row[row]; });
   return collect(tree.leaf_count(), 4, monitor, [&](Index leaf, Buffer<WeightedEdge>& edges) {
     std::array<double, kPanel * kPanel> block;
     std::array<std::uint32_t, kPanel> near;
@@ -59,7 +60,7 @@ Parts edges_within(const PointCloud& cloud, double radius, std::span<const Verte
         if (node.first_leaf == leaf) near[i] &= ~std::uint32_t{1} << i;
         for (std::uint32_t bits = near[i]; bits != 0; bits &= bits - 1) {
           const int j = std::countr_zero(bits);
-          edges.push_back({name_at[leaf * kPanel + i], name_at[node.first_leaf * kPanel + j],
+          edges.push_back({names[leaf * kPanel + i], names[node.first_leaf * kPanel + j],
                            cloud.expand(block[i * kPanel + j])});
         }
       }
@@ -102,7 +103,7 @@ DistanceGraph radius_graph(const MetricSpace& space, double radius, std::span<co
   radius = std::min(radius, std::numeric_limits<double>::max());
   const Parts parts = std::visit(
       [&](const auto& form) { return edges_within(form, radius, names, monitor); }, space);
-  return DistanceGraph::from_edges(size_of(space), parts, monitor);
+  return DistanceGraph::from_edges(names, parts, monitor);
 }
 
 }  // namespace cofacet

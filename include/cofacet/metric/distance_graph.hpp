@@ -28,39 +28,26 @@ class DistanceGraph {
                                     std::span<const Index> cols, std::span<const double> distances,
                                     const ProgressCallback& progress = {});
 
-  /// From lists of edges that are known to be distinct, finite and not loops.
-  static DistanceGraph from_edges(Index size, std::span<const Buffer<WeightedEdge>> parts,
-                                  Monitor& monitor);
+  /// From lists of edges that are known to be distinct, finite and not loops. `layout` lists every
+  /// vertex, in the order in which they should lie in memory: near ones together is fastest.
+  static DistanceGraph from_edges(std::span<const Vertex> layout,
+                                  std::span<const Buffer<WeightedEdge>> parts, Monitor& monitor);
 
-  [[nodiscard]] Index size() const { return static_cast<Index>(rows_->start.size()) - 1; }
-  [[nodiscard]] Index edge_count() const { return rows_->start.back() / 2; }
+  [[nodiscard]] Index size() const { return std::ssize(rows_->extents); }
+  [[nodiscard]] Index edge_count() const { return std::ssize(rows_->lengths) / 2; }
 
   /// In rising order.
   [[nodiscard]] std::span<const Vertex> neighbours(Index v) const {
-    return {rows_->neighbours.data() + first_entry(v),
-            rows_->neighbours.data() + first_entry(v + 1)};
+    return {rows_->neighbours.data() + first_entry(v), rows_->neighbours.data() + end_entry(v)};
   }
 
   /// Each edge has an entry at both ends. Those of `v` start here, in the order of `neighbours`.
-  [[nodiscard]] Index first_entry(Index v) const { return rows_->start[v]; }
+  [[nodiscard]] Index first_entry(Index v) const { return rows_->extents[v].begin; }
+  [[nodiscard]] Index end_entry(Index v) const { return rows_->extents[v].end; }
   [[nodiscard]] double length(Index entry) const { return rows_->lengths[entry]; }
+  /// For all entries, the neighbour and the length.
+  [[nodiscard]] std::span<const Vertex> ends() const { return rows_->neighbours; }
   [[nodiscard]] std::span<const double> lengths() const { return rows_->lengths; }
-  /// The entry of `v` among those of `u`, or -1.
-  [[nodiscard]] Index find(Index u, Index v) const {
-    const Index entry = first_entry(u) + count_below(u, v);
-    return entry < first_entry(u + 1) && rows_->neighbours[entry] == v ? entry : -1;
-  }
-  /// How many neighbours of `u` are less than `v`.
-  [[nodiscard]] Index count_below(Index u, Index v) const {
-    const auto row = neighbours(u);
-    if (row.empty()) return 0;
-    // Without branches, which a binary search mispredicts half the time.
-    Index low = 0;
-    for (Index count = std::ssize(row); count > 1; count -= count / 2) {
-      low += count / 2 & -static_cast<Index>(row[low + count / 2] < v);
-    }
-    return low + static_cast<Index>(row[low] < v);
-  }
 
   /// Infinite where there is no edge.
   [[nodiscard]] double distance(Index u, Index v) const;
@@ -69,14 +56,18 @@ class DistanceGraph {
   [[nodiscard]] Buffer<WeightedEdge> edges(double radius) const;
 
  private:
+  struct Extent {
+    Index begin;
+    Index end;
+  };
   struct Rows {
-    Buffer<Index> start;
+    Buffer<Extent> extents;
     Buffer<Vertex> neighbours;
     Buffer<double> lengths;
   };
   explicit DistanceGraph(Rows rows);
-  static Rows sorted_rows(Index size, std::span<const Buffer<WeightedEdge>> parts,
-                          Monitor& monitor);
+  static Rows sorted_rows(std::span<const Vertex> layout,
+                          std::span<const Buffer<WeightedEdge>> parts, Monitor& monitor);
 
   std::shared_ptr<const Rows> rows_;
 };

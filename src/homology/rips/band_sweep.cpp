@@ -120,11 +120,7 @@ class BandSweep {
   }
 
   void order_ties() {
-    std::vector<Index> cuts = {0};
-    while (cuts.back() < std::ssize(band_)) {
-      const Key key = high_half(band_[std::min(cuts.back() + 8192, std::ssize(band_) - 1)]);
-      cuts.push_back(std::ranges::upper_bound(band_, key, {}, high_half) - band_.begin());
-    }
+    const std::vector<Index> cuts = cuts_between_keys(band_);
     parallel_for(std::ssize(cuts) - 1, get_threads(), monitor_, [&](Index i, int /*worker*/) {
       filtration_.order_ties({&band_[cuts[i]], band_.data() + cuts[i + 1]},
                              [&](std::uint64_t word) {
@@ -210,10 +206,10 @@ class BandSweep {
   Index reduce(const Round& round) {
     for (Index i = 0; i < round.stretches(); ++i) {
       const CriticalCells& cells = round.found[i].cells;
-      for (const auto& group : cells.groups()) {
+      for (std::size_t group = 0; group < cells.groups().size(); ++group) {
         reduction_.attach(cells, group);
         if (round.picks < reduction_.max_dim() && reduction_.top_alive()) {
-          return round.begin + i * round.stretch + group.step + 1;
+          return round.begin + i * round.stretch + cells.groups()[group].step + 1;
         }
       }
     }

@@ -34,11 +34,21 @@ class CriticalCells {
     groups_.back().end = record_count();
   }
 
+  /// Copies a group of another list to the end of this one.
+  void append(const CriticalCells& from, Group group) {
+    groups_.push_back({group.edge, 0, record_count(), record_count() + group.end - group.begin});
+    for (Index at = group.begin; at < group.end; ++at) records_.push_back(from.records_[at]);
+  }
+
   /// Removes the edge's cells, if it is the last to have any.
   void retract(Edge edge) {
     if (groups_.empty() || groups_.back().edge != edge) return;
     records_.resize(groups_.back().begin);
     groups_.pop_back();
+  }
+
+  [[nodiscard]] std::span<const Vertex> first_picks(const Group& group) const {
+    return std::span(records_).subspan(group.begin + 1, records_[group.begin]);
   }
 
   /// Calls `visit(picks)` for a group's cells by rising dimension, so that faces come first.
@@ -57,5 +67,10 @@ class CriticalCells {
   Buffer<Group> groups_;
   Buffer<Vertex> records_;
 };
+
+/// The groups of all the lists in the order of their edges, as a run of short lists.
+[[nodiscard]] std::vector<CriticalCells> sort_cells(const EdgeFiltration& filtration,
+                                                    std::span<const CriticalCells> lists,
+                                                    Monitor& monitor);
 
 }  // namespace cofacet::detail

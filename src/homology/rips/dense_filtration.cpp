@@ -165,6 +165,11 @@ void DenseFiltration::set_apex(Vertex u, Vertex v, Vertex apex) {
   apexes_[place_in_triangle(u, v)] = static_cast<std::uint16_t>(apex);
 }
 
+void DenseFiltration::prefetch(Vertex u, Vertex v) const {
+  __builtin_prefetch(keys(u) + v);
+  __builtin_prefetch(&apexes_[place_in_triangle(u, v)]);
+}
+
 Vertex DenseFiltration::next_common(std::span<const Vertex> clique, Vertex from, Edge now) const {
   boost::container::small_vector<const Key*, 16> rows;
   for (const Vertex member : clique) rows.push_back(keys(member));

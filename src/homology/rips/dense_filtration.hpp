@@ -21,6 +21,7 @@ class DenseFiltration final : public EdgeFiltration {
   [[nodiscard]] double length(Vertex u, Vertex v) const override;
   [[nodiscard]] Vertex apex(Vertex u, Vertex v) const override;
   void set_apex(Vertex u, Vertex v, Vertex apex) override;
+  void prefetch(Vertex u, Vertex v) const override;
   [[nodiscard]] Vertex next_common(std::span<const Vertex> clique, Vertex from,
                                    Edge now) const override;
   void collect(Vertex u, Key low, Key high, Buffer<std::uint64_t>& edges) const override;

@@ -41,6 +41,17 @@ inline constexpr Index kMostWalkVertices = kernels::kNoApex;
   return {high_half(word), low_half(word) >> 16, low_half(word) & 0xFFFF};
 }
 
+/// Positions that cut sorted words into short runs without parting equal keys, from 0 to the size.
+[[nodiscard]] inline std::vector<Index> cuts_between_keys(std::span<const std::uint64_t> words) {
+  constexpr Index kRun = 4096;
+  std::vector<Index> cuts = {0};
+  while (cuts.back() < std::ssize(words)) {
+    const Key key = high_half(words[std::min(cuts.back() + kRun, std::ssize(words) - 1)]);
+    cuts.push_back(std::ranges::upper_bound(words, key, {}, high_half) - words.begin());
+  }
+  return cuts;
+}
+
 /// The edges among shuffled vertices, in the order they enter: by length, smaller end, larger end.
 /// It also keeps the apex of each edge's link, as the sweep finds them.
 class EdgeFiltration {
@@ -56,9 +67,11 @@ class EdgeFiltration {
   [[nodiscard]] virtual double value(Vertex u, Vertex v) const = 0;
   [[nodiscard]] virtual double length(Vertex u, Vertex v) const = 0;
 
-  /// Both take u < v. Threads may work on different edges at once.
+  /// These take u < v. Threads may work on different edges at once.
   [[nodiscard]] virtual Vertex apex(Vertex u, Vertex v) const = 0;
   virtual void set_apex(Vertex u, Vertex v, Vertex apex) = 0;
+  /// Starts loading an edge's key and apex.
+  virtual void prefetch(Vertex u, Vertex v) const = 0;
 
   /// The first vertex from `from` on that is joined to all of `clique` before `now`, or kNoVertex.
   [[nodiscard]] virtual Vertex next_common(std::span<const Vertex> clique, Vertex from,

@@ -14,6 +14,7 @@ namespace cofacet::detail {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr Index kLengthsPerTask = 1024;
 
 Swept solve(const RipsProblem& problem, PrimeField field, Route route, Monitor& monitor) {
   // The smallest clique complex with homology in degree k, a cross-polytope, has 2k + 2 vertices.
@@ -55,8 +56,7 @@ RipsEngine::RipsEngine(RipsProblem problem, Monitor& monitor, Route route) try
       components_(size_of(problem_.space), forest(monitor)),
       bars_(problem_.max_dim + 1) {
   for (const ClassHistory& history : swept_.pairing.classes) {
-    bars_[history.degree()] = sorted_bars(history);
-    monitor.poll();
+    bars_[history.degree()] = sorted_bars(history, monitor);
   }
 } catch (const std::bad_alloc& error) {
   const bool explained = dynamic_cast<const OutOfMemory*>(&error) != nullptr;
@@ -65,31 +65,38 @@ RipsEngine::RipsEngine(RipsProblem problem, Monitor& monitor, Route route) try
 }
 
 std::vector<WeightedEdge> RipsEngine::forest(Monitor& monitor) const {
-  std::vector<WeightedEdge> edges;
   if (!swept_.filtration) {
-    edges = spanning_forest(problem_.space, monitor);
+    auto edges = spanning_forest(problem_.space, monitor);
     std::erase_if(edges,
                   [&](const WeightedEdge& edge) { return edge.length > problem_.threshold; });
+    return edges;
   }
-  for (const Edge edge : swept_.pairing.merges) {
-    const EdgeFiltration& filtration = *swept_.filtration;
-    edges.push_back({static_cast<Vertex>(filtration.row(edge.u)),
-                     static_cast<Vertex>(filtration.row(edge.v)),
-                     filtration.length(edge.u, edge.v)});
-  }
+  const EdgeFiltration& filtration = *swept_.filtration;
+  const std::vector<Edge>& merges = swept_.pairing.merges;
+  std::vector<WeightedEdge> edges(merges.size());
+  parallel_ranges(std::ssize(merges), kLengthsPerTask, monitor, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const auto [key, u, v] = merges[i];
+      edges[i] = {static_cast<Vertex>(filtration.row(u)), static_cast<Vertex>(filtration.row(v)),
+                  filtration.length(u, v)};
+    }
+  });
   return edges;
 }
 
-std::vector<RipsEngine::ClassBar> RipsEngine::sorted_bars(const ClassHistory& history) const {
+std::vector<RipsEngine::ClassBar> RipsEngine::sorted_bars(const ClassHistory& history,
+                                                          Monitor& monitor) const {
   const auto length = [&](Edge edge) { return swept_.filtration->length(edge.u, edge.v); };
-  std::vector<ClassBar> bars;
-  for (ClassId id = 0; id < history.size(); ++id) {
-    const ClassId turn = history.turn(id);
-    if (turn != kNoClass && history.ending(turn).edge == history.birth(id)) continue;
-    const Bar bar = {length(history.birth(id)),
-                     turn == kNoClass ? kInfinity : length(history.ending(turn).edge)};
-    if (bar.birth < bar.death) bars.push_back({bar, id});
-  }
+  std::vector<ClassBar> bars(history.size());
+  parallel_ranges(history.size(), kLengthsPerTask, monitor, [&](Index begin, Index end) {
+    for (auto id = static_cast<ClassId>(begin); id < end; ++id) {
+      const ClassId turn = history.turn(id);
+      if (turn != kNoClass && history.ending(turn).edge == history.birth(id)) continue;
+      const double death = turn == kNoClass ? kInfinity : length(history.ending(turn).edge);
+      bars[id] = {{length(history.birth(id)), death}, id};
+    }
+  });
+  std::erase_if(bars, [](const ClassBar& item) { return item.bar.birth == item.bar.death; });
   std::ranges::stable_sort(bars, std::ranges::greater(),
                            [](const ClassBar& item) { return item.bar.death - item.bar.birth; });
   return bars;

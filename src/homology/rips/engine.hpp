@@ -29,7 +29,8 @@ class RipsEngine {
   };
 
   [[nodiscard]] std::vector<WeightedEdge> forest(Monitor& monitor) const;
-  [[nodiscard]] std::vector<ClassBar> sorted_bars(const ClassHistory& history) const;
+  [[nodiscard]] std::vector<ClassBar> sorted_bars(const ClassHistory& history,
+                                                  Monitor& monitor) const;
   [[nodiscard]] Diagram diagram(int degree) const;
   [[nodiscard]] double end_of_filtration() const;
   void check_bar(int degree, Index bar) const;

@@ -24,6 +24,9 @@ std::optional<Label> LabelTable::look_up(Simplex simplex) {
     const ClassId id = history_.find(simplex, last, filtration_);
     return known_[key] = id == kNoClass ? Label() : store_.of_class(id);
   }
+  for (const Vertex vertex : simplex) {
+    filtration_.prefetch(std::min(vertex, apex), std::max(vertex, apex));
+  }
   const std::size_t end = partners_.size();
   partners_.resize(end + simplex.size() + 1);
   frames_.push_back({key, extend(simplex, apex, &partners_[end]), 0});

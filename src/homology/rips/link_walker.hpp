@@ -40,7 +40,10 @@ class alignas(64) LinkWalker {
 
  private:
   static Index words_for(Index size) {
-    return ceil_div(size, kernels::kLineWords * kernels::kWordBits) * kernels::kLineWords;
+    const auto lines =
+        static_cast<std::uint64_t>(ceil_div(size, kernels::kLineWords * kernels::kWordBits));
+    // The kernel has unrolled versions for 1, 2, 4 and 8 lines.
+    return static_cast<Index>(lines < 8 ? std::bit_ceil(lines) : lines) * kernels::kLineWords;
   }
   void flip(std::uint64_t row, std::uint64_t column) {
     adjacency_[row * words_ + column / kernels::kWordBits] ^= kernels::Word{1}

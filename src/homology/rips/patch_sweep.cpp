@@ -1,7 +1,5 @@
 #include "homology/rips/patch_sweep.hpp"
 
-#include <numeric>
-
 #include <cofacet/core/threads.hpp>
 
 #include "homology/rips/link_walker.hpp"
@@ -81,29 +79,34 @@ class PatchWalker {
     const Index size = std::ssize(names_);
     std::uint32_t count = 0;
     for (Index u = 0; u < size; ++u) {
-      if (u + 2 < size) filtration_.prefetch(names_[u + 2]);
+      if (u + 4 < size) filtration_.prefetch_later(names_[u + 4]);
       const auto row = graph_.neighbours(names_[u]);
-      if (std::ssize(edges_) < count + size + 1) edges_.resize(2 * (count + size + 1));
-      order_.resize(edges_.size());
-      const auto note = [&, edges = edges_.data(), order = order_.data()](Index place,
-                                                                          std::uint16_t v) {
-        edges[count] = {{static_cast<std::uint16_t>(u), v}, static_cast<Vertex>(place)};
-        order[count] = make_word(filtration_.key_at(first_entries_[u] + place), count);
-        count += static_cast<std::uint32_t>(v != kOutside);
-      };
+      const Index first = first_entries_[u];
+      // First the places of the neighbours inside the patch, then only their keys.
+      places_.resize(size + 1);
+      Vertex* places = places_.data();
+      Index found = 0;
       if (std::ssize(row) > 8 * size) {
         for (Index v = u + 1; v < size; ++v) {
-          const Index found = graph_.find(names_[u], names_[v]);
-          if (found >= 0) note(found - first_entries_[u], static_cast<std::uint16_t>(v));
+          const Index entry = filtration_.find(names_[u], names_[v]);
+          if (entry >= 0) places[found++] = static_cast<Vertex>(entry - first);
         }
       } else {
-        for (Index place = graph_.count_below(names_[u], names_[u]); place < std::ssize(row);
-             ++place) {
-          note(place, local_[row[place]]);
+        for (auto place = static_cast<Vertex>(row.size());
+             place > 0 && row[place - 1] > names_[u];) {
+          places[found] = --place;
+          found += static_cast<Index>(local_[row[place]] != kOutside);
         }
+        std::reverse(places, places + found);
+      }
+      edges_.resize(count + found);
+      order_.resize(count + found);
+      for (const Vertex place : std::span(places, found)) {
+        edges_[count] = {{static_cast<std::uint16_t>(u), local_[row[place]]}, place};
+        order_[count] = make_word(filtration_.key_at(first + place), count);
+        ++count;
       }
     }
-    order_.resize(count);
   }
 
   SparseFiltration& filtration_;
@@ -115,6 +118,7 @@ class PatchWalker {
   Buffer<Vertex> names_;
   Buffer<std::uint64_t> ranks_;
   Buffer<Index> first_entries_;
+  Buffer<Vertex> places_;
   Buffer<LocalEdge> edges_;
   Buffer<std::uint64_t> order_;
   Buffer<std::uint64_t> scratch_;
@@ -135,51 +139,15 @@ void match_hub(SparseFiltration& filtration, const Patches& patches, Vertex hub,
   }
 }
 
-void reduce_in_order(const SparseFiltration& filtration, std::span<const CriticalCells> found,
+void reduce_in_order(const SparseFiltration& filtration, std::vector<CriticalCells> found,
                      Reduction& reduction, Monitor& monitor) {
-  struct Place {
-    std::uint32_t list;
-    std::uint32_t group;
-  };
-  Buffer<Place> places;
-  std::vector<Buffer<std::uint64_t>> parts(1);
-  for (std::uint32_t list = 0; list < found.size(); ++list) {
-    for (std::uint32_t group = 0; group < found[list].groups().size(); ++group) {
-      if (places.size() == UINT32_MAX) throw std::bad_alloc();
-      parts[0].push_back(make_word(found[list].groups()[group].edge.key, low_half(places.size())));
-      places.push_back({list, group});
+  found = sort_cells(filtration, found, monitor);
+  monitor.begin("pairing cells", std::ssize(found));
+  for (const CriticalCells& cells : found) {
+    for (std::size_t group = 0; group < cells.groups().size(); ++group) {
+      reduction.attach(cells, group);
     }
-  }
-  Buffer<std::uint64_t> order;
-  merge_and_sort_words(parts, order, monitor);
-  const auto group_of = [&](std::uint64_t word) -> const CriticalCells::Group& {
-    const Place place = places[low_half(word)];
-    return found[place.list].groups()[place.group];
-  };
-
-  // Among equal keys: first by the ends, and then by the exact lengths.
-  Buffer<std::uint64_t> tied;
-  Buffer<std::uint64_t> ranked;
-  monitor.begin("pairing cells", std::ssize(order));
-  for (auto begin = order.begin(); begin != order.end();) {
-    const auto end = std::find_if(begin, order.end(), [&](std::uint64_t word) {
-      return high_half(word) != high_half(*begin);
-    });
-    tied.assign(begin, end);
-    std::ranges::sort(tied, {}, [&](std::uint64_t word) {
-      return make_word(group_of(word).edge.u, group_of(word).edge.v);
-    });
-    ranked.resize(tied.size());
-    std::iota(ranked.begin(), ranked.end(), make_word(high_half(*begin), 0));
-    filtration.order_ties(ranked, [&](std::uint64_t word) {
-      const Edge edge = group_of(tied[low_half(word)]).edge;
-      return filtration.value(edge.u, edge.v);
-    });
-    for (const std::uint64_t rank : ranked) {
-      const std::uint64_t word = tied[low_half(rank)];
-      reduction.attach(found[places[low_half(word)].list], group_of(word));
-      if ((++begin - order.begin()) % 1024 == 0) monitor.advance(1024);
-    }
+    monitor.advance(1);
   }
 }
 
@@ -207,7 +175,7 @@ void sweep_patches(SparseFiltration& filtration, const Patches& patches, Reducti
     monitor.advance(1);
   });
   walkers.clear();
-  reduce_in_order(filtration, found, reduction, monitor);
+  reduce_in_order(filtration, std::move(found), reduction, monitor);
 }
 
 }  // namespace cofacet::detail

@@ -7,7 +7,7 @@ namespace cofacet::detail {
 
 // Each patch grows breadth first from a seed, so that its members share most of their neighbours.
 Patches make_patches(const DistanceGraph& graph, Index hub_degree, Monitor& monitor) {
-  constexpr Index kSmallest = 512;  // One line of bits.
+  constexpr Index kSmallest = 1024;  // Two lines of bits.
   constexpr Index kSizePerDegree = 6;
   const Index n = graph.size();
   const auto degree = [&](Index vertex) { return std::ssize(graph.neighbours(vertex)); };

@@ -6,7 +6,7 @@ namespace cofacet::detail {
 
 Reduction::Reduction(const EdgeFiltration& filtration, int max_dim, PrimeField field,
                      Pairing& pairing, Monitor& monitor)
-    : pairing_(pairing), components_(filtration.size()) {
+    : filtration_(filtration), pairing_(pairing), components_(filtration.size()) {
   for (int degree = 0; degree <= max_dim; ++degree) pairing.classes.emplace_back(degree);
   for (int degree = 1; degree <= max_dim; ++degree) {
     labels_.emplace_back(filtration, pairing.classes[degree], field, monitor);
@@ -19,7 +19,20 @@ bool Reduction::merge(Edge edge) {
   return true;
 }
 
-void Reduction::attach(const CriticalCells& cells, const CriticalCells::Group& group) {
+void Reduction::prefetch(const CriticalCells& cells, const CriticalCells::Group& group) const {
+  const Edge edge = group.edge;
+  filtration_.prefetch(edge.u, edge.v);
+  for (const Vertex pick : cells.first_picks(group)) {
+    for (const Vertex end : {edge.u, edge.v}) {
+      filtration_.prefetch(std::min(pick, end), std::max(pick, end));
+    }
+  }
+}
+
+void Reduction::attach(const CriticalCells& cells, std::size_t position) {
+  constexpr std::size_t kAhead = 3;
+  if (position + kAhead < cells.groups().size()) prefetch(cells, cells.groups()[position + kAhead]);
+  const CriticalCells::Group& group = cells.groups()[position];
   const Edge edge = group.edge;
   cells.for_each(group, [&](std::span<const Vertex> picks) {
     const int dimension = static_cast<int>(picks.size()) + 1;

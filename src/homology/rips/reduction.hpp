@@ -33,11 +33,14 @@ class Reduction {
   /// Takes the edge if it joins two components, and returns whether it does.
   bool merge(Edge edge);
 
-  void attach(const CriticalCells& cells, const CriticalCells::Group& group);
+  /// Takes one group, and starts loading what a later one will need.
+  void attach(const CriticalCells& cells, std::size_t position);
 
  private:
+  void prefetch(const CriticalCells& cells, const CriticalCells::Group& group) const;
   bool end_class(Edge edge);
 
+  const EdgeFiltration& filtration_;
   Pairing& pairing_;
   UnionFind components_;
   std::deque<LabelTable> labels_;  // From degree 1.
