@@ -10,7 +10,14 @@ LabelTable::LabelTable(const EdgeFiltration& filtration, const ClassHistory& his
       store_(history, field, ended, only, monitor),
       replay_(filtration),
       keys_(filtration.size()),
-      facet_(history.degree() + 1) {}
+      facet_(history.degree() + 1),
+      earlier_classes_(history.size()) {}
+
+void LabelTable::note_start() {
+  store_.catch_up();
+  const ClassId id = history_.size() - 1;
+  known_[keys_(history_.birth_cell(id))] = store_.of_class(id);
+}
 
 std::optional<Label> LabelTable::look_up(Simplex simplex) {
   if (++steps_ % 1024 == 0) monitor_.poll();
@@ -21,7 +28,7 @@ std::optional<Label> LabelTable::look_up(Simplex simplex) {
   const Vertex apex = replay_.partner(simplex, last);
   if (apex == LinkReplay::kLargerOfPair) return Label();
   if (apex == LinkReplay::kCritical) {
-    const ClassId id = history_.find(simplex, last, filtration_);
+    const ClassId id = earlier_classes_ == 0 ? kNoClass : history_.find(simplex, last, filtration_);
     return known_[key] = id == kNoClass ? Label() : store_.of_class(id);
   }
   for (const Vertex vertex : simplex) {
@@ -29,31 +36,38 @@ std::optional<Label> LabelTable::look_up(Simplex simplex) {
   }
   const std::size_t end = partners_.size();
   partners_.resize(end + simplex.size() + 1);
-  frames_.push_back({key, extend(simplex, apex, &partners_[end]), 0});
+  const Vertex* partner = &partners_[end];
+  const auto position = static_cast<std::uint32_t>(extend(simplex, apex, &partners_[end]));
+  frames_.push_back({key, position, static_cast<std::uint32_t>(replay_.path().size()), 0});
+  for (const Vertex vertex : replay_.path()) {
+    omitted_.push_back(static_cast<std::uint32_t>(std::count_if(
+        partner, partner + simplex.size() + 1, [&](Vertex v) { return v < vertex; })));
+  }
   return std::nullopt;
 }
 
 // The labels on a partner's boundary sum to zero. The chain of partners can be as long as the
 // input, so the stack is explicit.
 Label LabelTable::work_out(Simplex simplex, bool remember) {
-  const Index size = std::ssize(facet_);
+  const std::size_t partner_size = facet_.size() + 1;
   for (std::optional<Label> label = look_up(simplex);;) {
     if (frames_.empty()) return label.value_or(Label());
     Frame& frame = frames_.back();
     if (label) {
-      const Index power = frame.next_facet++ + frame.apex_position + 1;
+      const Index power = Index{omitted_.back()} + frame.apex_position + 1;
       pending_.push_back({label->node, store_.sums().field().signed_by(power, label->times)});
+      omitted_.pop_back();
+      ++frame.done;
     }
-    if (frame.next_facet == frame.apex_position) ++frame.next_facet;
-    if (frame.next_facet <= size) {
-      facet(std::span(partners_).last(size + 1), frame.next_facet, facet_.data());
+    if (frame.done < frame.facets) {
+      facet(std::span(partners_).last(partner_size), omitted_.back(), facet_.data());
       label = look_up(facet_);
       continue;
     }
-    label = store_.sum(std::span(pending_).last(size));
+    label = store_.sum(std::span(pending_).last(frame.facets));
     if (remember || frames_.size() > 1) known_.emplace(frame.key, *label);
-    pending_.resize(pending_.size() - size);
-    partners_.resize(partners_.size() - size - 1);
+    pending_.resize(pending_.size() - frame.facets);
+    partners_.resize(partners_.size() - partner_size);
     frames_.pop_back();
   }
 }

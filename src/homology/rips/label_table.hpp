@@ -16,6 +16,9 @@ class LabelTable {
   LabelTable(const EdgeFiltration& filtration, const ClassHistory& history, PrimeField field,
              Monitor& monitor, ClassId ended = 0, ClassId only = kNoClass);
 
+  /// Takes in the youngest class, which the history has just gained.
+  void note_start();
+
   [[nodiscard]] LabelStore& store() { return store_; }
 
   /// Both are valid until the next call.
@@ -26,8 +29,9 @@ class LabelTable {
   /// A simplex whose label waits for those of its partner's other facets.
   struct Frame {
     std::uint64_t key;
-    Index apex_position;
-    Index next_facet;
+    std::uint32_t apex_position;
+    std::uint32_t facets;  ///< How many may have a label,
+    std::uint32_t done;    ///< and how many of those are in `pending_`.
   };
 
   /// The label if it is at hand. Otherwise it pushes a frame.
@@ -42,10 +46,12 @@ class LabelTable {
   SimplexKeys keys_;
   WordMap<Label> known_;
   Buffer<Frame> frames_;
-  Buffer<Vertex> partners_;  // One for each frame.
-  Buffer<Label> pending_;    // The signed labels that the frames have so far.
+  Buffer<Vertex> partners_;        // One for each frame.
+  Buffer<std::uint32_t> omitted_;  // The position that each facet still to be read leaves out.
+  Buffer<Label> pending_;          // The signed labels that the frames have so far.
   std::vector<Vertex> facet_;
   std::vector<Label> boundary_;
+  ClassId earlier_classes_;  // Started before this table was made, so not in `known_`.
   Index steps_ = 0;
 };
 

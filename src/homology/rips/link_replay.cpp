@@ -6,7 +6,9 @@ namespace cofacet::detail {
 
 void LinkReplay::start(Edge edge) {
   now_ = edge;
-  path_ = {edge.u, edge.v};
+  path_.resize(2);
+  path_[0] = edge.u;
+  path_[1] = edge.v;
   apexes_.clear();
 }
 
@@ -25,8 +27,8 @@ Vertex LinkReplay::next_member(Vertex from) const {
 
 Vertex LinkReplay::partner(Simplex simplex, Edge last) {
   Vertex apex = filtration_.apex(last.u, last.v);
-  if (simplex.size() == 2) return apex;
   start(last);
+  if (simplex.size() == 2) return apex;
   rest_.clear();
   for (const Vertex vertex : simplex) {
     if (vertex != last.u && vertex != last.v) rest_.push_back(vertex);

@@ -20,6 +20,10 @@ class LinkReplay {
   /// values above.
   [[nodiscard]] Vertex partner(Simplex simplex, Edge last);
 
+  /// After `partner` has found one: the edge's ends and the picks. A facet of the partner that
+  /// holds them all and the new vertex is the larger of a pair too.
+  [[nodiscard]] std::span<const Vertex> path() const { return path_; }
+
   /// Matches the whole link of `edge`, for a link too large for bitsets. Calls `emit` with the
   /// other vertices of each critical cell that has at most `picks`, and returns the apex.
   Vertex match(Edge edge, int picks, Monitor& monitor,

@@ -42,7 +42,7 @@ void Reduction::attach(const CriticalCells& cells, std::size_t position) {
     const bool ends = dimension == 1 ? merge(edge) : end_class(edge);
     if (ends || dimension > max_dim()) return;
     pairing_.classes[dimension].start(cell_, edge);
-    labels_[dimension - 1].store().catch_up();
+    labels_[dimension - 1].note_start();
   });
 }
 
