@@ -16,3 +16,9 @@ foreach(module ${modules})
     add_test(NAME ${module} COMMAND test_${module})
   endif()
 endforeach()
+
+# The engine again on the lesser instruction sets. On other processors these repeat the best one.
+foreach(isa baseline avx2)
+  add_test(NAME homology_${isa} COMMAND test_homology)
+  set_tests_properties(homology_${isa} PROPERTIES ENVIRONMENT COFACET_SIMD=${isa})
+endforeach()
