@@ -1,7 +1,6 @@
 #include "modules.hpp"
 
 NB_MODULE(_core, module) {
-  module.attr("__version__") = COFACET_VERSION;
   cofacet::bindings::bind_core(module);
   cofacet::bindings::bind_metric(module);
   cofacet::bindings::bind_homology(module);

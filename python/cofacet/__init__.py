@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from cofacet import plot as plot
     from cofacet._analyze import Analysis as Analysis
     from cofacet._analyze import analyze as analyze
-    from cofacet._core import __version__ as __version__
     from cofacet._persistence import Persistence as Persistence
     from cofacet._rips import rips as rips
     from cofacet._storage import load as load
@@ -15,11 +14,12 @@ if TYPE_CHECKING:
     from cofacet._threads import get_threads as get_threads
     from cofacet._threads import set_threads as set_threads
 
+__version__ = "0.1.0"
+
 # Each name loads its module on first use, so that importing the package costs almost nothing.
 _HOMES = {
     "Analysis": "_analyze",
     "Persistence": "_persistence",
-    "__version__": "_core",
     "analyze": "_analyze",
     "get_threads": "_threads",
     "load": "_storage",

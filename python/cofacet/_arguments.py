@@ -1,5 +1,6 @@
 """Turning callers' arguments into the types that the core takes. The core checks their values."""
 
+import math
 import numbers
 import sys
 from typing import Any
@@ -10,8 +11,8 @@ from numpy.typing import NDArray
 
 def as_integer(name: str, value: Any) -> int:
     """Return a whole number that fits the core's integers."""
-    whole = isinstance(value, numbers.Real) and abs(value) <= sys.maxsize and value % 1 == 0
-    if not whole or isinstance(value, bool):
+    number: Any = value if isinstance(value, numbers.Real) else math.nan
+    if isinstance(value, bool) or not (abs(number) <= sys.maxsize and number % 1 == 0):
         raise ValueError(f"{name} must be a whole number below 2**63, got {value!r}.")
     return int(value)
 
@@ -26,7 +27,7 @@ def as_real(name: str, value: Any) -> float:
 def as_floats(name: str, values: Any) -> NDArray[np.floating]:
     """Return an array-like as a C-ordered float32 or float64 array, copied only if need be."""
     if np.ma.isMaskedArray(values):
-        values = values.astype(np.float64).filled(np.nan)
+        values = np.ma.filled(values.astype(np.float64), np.nan)
     try:
         array = np.asarray(values)
         if array.dtype.kind in "cmM":

@@ -28,15 +28,15 @@ def document(
     return {
         "format": FORMAT,
         "version": cf.__version__,
-        "options": {name: _finite_or_none(value) for name, value in options.items()},
+        "options": {name: finite_or_none(value) for name, value in options.items()},
         "sha256": sha256,
         "rows": rows,
         "columns": list(columns),
-        "error_bound": _finite_or_none(float(persistence.error_bound)),
+        "error_bound": finite_or_none(float(persistence.error_bound)),
         "persistence": [
             {
                 "bars": [
-                    [birth, _finite_or_none(death)] for birth, death in persistence[k].tolist()
+                    [birth, finite_or_none(death)] for birth, death in persistence[k].tolist()
                 ],
                 "significant": [int(index) for index in persistence.significant(k)],
             }
@@ -50,5 +50,6 @@ def encode(content: Mapping[str, Any]) -> bytes:
     return (json.dumps(content, allow_nan=False) + "\n").encode("ascii")
 
 
-def _finite_or_none(value: object) -> object:
+def finite_or_none(value: object) -> object:
+    """JSON has no infinity."""
     return None if isinstance(value, float) and math.isinf(value) else value

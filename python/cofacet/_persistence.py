@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cofacet import _core
+from cofacet._plural import count
 from cofacet._progress import progress_bar
 from cofacet._space import space_from_contents
 from cofacet._storage import Storable
@@ -124,9 +125,10 @@ class Persistence(Storable):
             settings.append(f"landmarks={len(self.landmarks)}, error_bound={self.error_bound:.4g}")
         lines = [f"Persistence({', '.join(settings)})"]
         for k, (bars, _, _, significant) in enumerate(self._diagrams):
-            line = f"  degree {k}: {len(bars)} {'bar' if len(bars) == 1 else 'bars'}"
+            line = f"  degree {k}: {count(len(bars), 'bar')}"
             if len(bars):
-                line += f", {len(significant)} significant, longest [{bars[0, 0]:.4g}, {bars[0, 1]:.4g})"
+                birth, death = bars[0]
+                line += f", {len(significant)} significant, longest [{birth:.4g}, {death:.4g})"
             lines.append(line)
         return "\n".join(lines)
 
@@ -139,10 +141,23 @@ class Persistence(Storable):
         return self._diagrams[k]
 
     def _bar(self, k: int, i: int) -> tuple[int, int]:
-        count = len(self._diagram(k).bars)
-        if not -count <= operator.index(i) < count:
-            raise IndexError(f"i must be one of the {count} bars of degree {k}, got {i}.")
-        return int(k) % len(self), int(i) % count
+        bars = len(self._diagram(k).bars)
+        if not -bars <= operator.index(i) < bars:
+            raise IndexError(f"i must be one of the {count(bars, 'bar')} of degree {k}, got {i}.")
+        return int(k) % len(self), int(i) % bars
+
+    def _renamed(self, rows: Indices) -> Self:
+        """Return the same result with each row ``i`` called ``rows[i]``; `rows` must rise."""
+        names = np.append(rows, -1).astype(np.int64)  # The -1 of an infinite bar stays -1.
+        state = self._state()
+        for diagram in state["diagrams"]:
+            for simplices in ("birth_simplices", "death_simplices"):
+                diagram[simplices] = names[diagram[simplices]]
+        if self.landmarks is not None:
+            state["landmarks"] = names[self.landmarks]
+        used = state["rips"]["rows"]
+        state["rips"]["rows"] = names[used] if len(used) else names[:-1]
+        return self._from_state(state)
 
     def _state(self) -> dict[str, Any]:
         return {

@@ -38,18 +38,7 @@ class Points:
 
     def in_table_rows(self, result: Persistence) -> Persistence:
         """The persistence of these points, with every vertex named by its row in the table."""
-        if not len(self.incomplete_rows):
-            return result
-        rows = np.append(self.rows, -1).astype(np.int64)  # The -1 of an infinite bar stays -1.
-        state = result._state()
-        for diagram in state["diagrams"]:
-            for simplices in ("birth_simplices", "death_simplices"):
-                diagram[simplices] = rows[diagram[simplices]]
-        if state["landmarks"] is not None:
-            state["landmarks"] = rows[state["landmarks"]]
-        used = state["rips"]["rows"]
-        state["rips"]["rows"] = rows[used] if len(used) else rows[:-1]
-        return Persistence._from_state(state)
+        return result._renamed(self.rows) if len(self.incomplete_rows) else result
 
 
 def select_columns(

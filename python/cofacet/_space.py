@@ -29,6 +29,10 @@ def as_space(X: Any, metric: str, progress: Reporter | None = None) -> _core.Spa
         return _from_sparse(X, progress)
     array = as_floats("X", X)
     if metric == "precomputed":
+        if array.size == 0:
+            raise ValueError(
+                f"X is empty, but distances need at least one row; got shape {array.shape}."
+            )
         if array.ndim == 1:
             return _core.Space.from_condensed(array[np.newaxis])
         if array.ndim == 2:

@@ -1,4 +1,5 @@
 #include <cofacet/analysis/columns.hpp>
+#include <cofacet/core/quantile.hpp>
 
 #include <algorithm>
 #include <array>
@@ -8,8 +9,6 @@
 #include <string>
 
 #include <cofacet/core/threads.hpp>
-
-#include "quantile.hpp"
 
 namespace cofacet {
 namespace {
@@ -81,8 +80,8 @@ std::optional<Sentinel> as_sentinel(std::span<const double> values, double extre
   }
   if (count_distinct(gaps, kMaxCodes + 1) <= kMaxCodes) return std::nullopt;
   const double nearest = std::ranges::min(gaps);
-  const double lower_half = detail::quantile(gaps, 0.5) - nearest;
-  const double quartiles = detail::quantile(gaps, 0.75) - detail::quantile(gaps, 0.25);
+  const double lower_half = quantile(gaps, 0.5) - nearest;
+  const double quartiles = quantile(gaps, 0.75) - quantile(gaps, 0.25);
   // A long tail has gaps of its own, so the gap must also be wide beside the near half's extent.
   if (nearest <= 2 * quartiles || nearest <= lower_half) return std::nullopt;
   return Sentinel{.column = 0, .value = extreme, .count = count};

@@ -5,11 +5,11 @@
 #include <numeric>
 #include <utility>
 
+#include <cofacet/core/quantile.hpp>
 #include <cofacet/core/union_find.hpp>
 #include <cofacet/homology/significance.hpp>
 #include <cofacet/metric/spanning_tree.hpp>
 
-#include "quantile.hpp"
 #include "views.hpp"
 
 namespace cofacet::detail {
@@ -17,27 +17,13 @@ namespace {
 
 /// One rounded value that no row happens to have leaves a gap of two steps.
 constexpr double kStepsInGap = 2.5;
-constexpr double kChanceOfFalseGap = 0.005;
+
 /// Neighbouring landmarks of one piece are up to two radii apart.
 constexpr double kRadiiInGap = 2.5;
 /// A stray is this many times as far from its piece as 90% of the piece's rows are from the next.
 constexpr double kStrayFactor = 5;
 /// More strays than this share are no strays but a piece made of clumps.
 constexpr double kMostStrays = 0.2;
-
-/// The forest of the landmarks, with a leaf for every other row that each stands for, so that
-/// sizes count rows. The leaves come first, and are as long as the shortest edge.
-std::vector<WeightedEdge> with_leaves(std::span<const WeightedEdge> forest,
-                                      std::span<const Index> weights) {
-  std::vector<WeightedEdge> edges;
-  auto leaf = static_cast<Vertex>(weights.size());
-  const double length = forest.empty() ? 0 : forest.front().length;
-  for (Vertex landmark = 0; landmark < weights.size(); ++landmark) {
-    for (Index i = 1; i < weights[landmark]; ++i) edges.push_back({landmark, leaf++, length});
-  }
-  edges.insert(edges.end(), forest.begin(), forest.end());
-  return edges;
-}
 
 /// The components of some edges, and the rows that each holds.
 struct Groups {
@@ -55,65 +41,15 @@ struct Groups {
   }
 };
 
-/// The lengths of each group's edges, by root.
-std::vector<std::vector<double>> lengths_by_group(std::span<const WeightedEdge> edges,
-                                                  const Groups& groups) {
-  std::vector<std::vector<double>> lengths(groups.root.size());
-  for (const WeightedEdge& edge : edges) lengths[groups.root[edge.u]].push_back(edge.length);
-  return lengths;
-}
-
-/// The longest edge that chance would leave among `rows` rows spaced like these. It extends the
-/// step from the median to the 90th percentile as an exponential tail, which is that of the gaps
-/// along a curve; in more dimensions the tail is lighter.
-double chance_length(const std::vector<double>& lengths, Index rows) {
-  const double high = quantile(lengths, 0.9);
-  const double decay = (high - quantile(lengths, 0.5)) / std::log(5.0);
-  return high + decay * std::log(0.1 * static_cast<double>(rows) / kChanceOfFalseGap);
-}
-
-std::vector<WeightedEdge> without_gaps(std::span<const WeightedEdge> forest,
-                                       const std::vector<bool>& is_gap) {
-  std::vector<WeightedEdge> inner;
-  for (Index i = 0; i < std::ssize(forest); ++i) {
-    if (!is_gap[i]) inner.push_back(forest[i]);
-  }
-  return inner;
-}
-
-/// The significant gaps that are longer than `explained`, and than chance makes an edge both in the
-/// whole forest and on either side.
-std::vector<bool> find_gaps(std::span<const WeightedEdge> forest, std::span<const Index> weights,
-                            Index rows, double explained) {
-  std::vector<bool> is_gap = significant_gaps(rows, with_leaves(forest, weights));
-  is_gap.erase(is_gap.begin(), is_gap.end() - std::ssize(forest));
-  std::vector<double> lengths;
-  for (const WeightedEdge& edge : without_gaps(forest, is_gap)) lengths.push_back(edge.length);
-  explained = std::max(explained, chance_length(lengths, rows));
-  for (Index i = 0; i < std::ssize(forest); ++i) {
-    is_gap[i] = is_gap[i] && forest[i].length > explained;
-  }
-
-  const std::vector<WeightedEdge> inner = without_gaps(forest, is_gap);
-  const Groups sides(inner, weights);
-  const auto side_lengths = lengths_by_group(inner, sides);
-  for (Index i = 0; i < std::ssize(forest); ++i) {
-    for (const Vertex end : {forest[i].u, forest[i].v}) {
-      is_gap[i] =
-          is_gap[i] && forest[i].length > chance_length(side_lengths[sides.root[end]], rows);
-    }
-  }
-  return is_gap;
-}
-
 /// The groups that remain once each piece loses the edges that are very long for it.
 Groups without_long_edges(std::vector<WeightedEdge> edges, const Groups& pieces,
                           std::span<const Index> weights, double step) {
+  std::vector<std::vector<double>> lengths(weights.size());
+  for (const WeightedEdge& edge : edges) lengths[pieces.root[edge.u]].push_back(edge.length);
   std::vector<double> longest(weights.size());
-  std::ranges::transform(lengths_by_group(edges, pieces), longest.begin(),
-                         [&](const std::vector<double>& lengths) {
-                           return kStrayFactor * std::max(quantile(lengths, 0.9), step);
-                         });
+  std::ranges::transform(lengths, longest.begin(), [&](const std::vector<double>& own) {
+    return kStrayFactor * std::max(quantile(own, 0.9), step);
+  });
   std::erase_if(
       edges, [&](const WeightedEdge& edge) { return edge.length > longest[pieces.root[edge.u]]; });
   return {edges, weights};
@@ -139,14 +75,18 @@ Split split_sample(const MetricSpace& sampled, const Sample& sample, double roun
   // Distances that are themselves rounded, such as hop counts, show it in their smallest value.
   const auto shortest = std::ranges::upper_bound(forest, 0.0, {}, &WeightedEdge::length);
   const double step = std::max(rounding_step, shortest == forest.end() ? 0 : shortest->length);
-  const std::vector<bool> is_gap = find_gaps(
-      forest, weights, rows, std::max(kStepsInGap * step, kRadiiInGap * linear(sample.radius)));
+  const std::vector<bool> is_gap = significant_gaps(
+      forest, weights, std::max(kStepsInGap * step, kRadiiInGap * linear(sample.radius)));
   Split split;
+  std::vector<WeightedEdge> inner;
   for (Index i = 0; i < std::ssize(forest); ++i) {
-    if (is_gap[i]) split.gaps.push_back(measured[i].length);
+    if (is_gap[i]) {
+      split.gaps.push_back(measured[i].length);
+    } else {
+      inner.push_back(forest[i]);
+    }
   }
 
-  const std::vector<WeightedEdge> inner = without_gaps(forest, is_gap);
   const Groups pieces(inner, weights);
   const Groups cores = without_long_edges(inner, pieces, weights, step);
   const Index min_size = std::min(smallest_piece(rows), std::ranges::max(pieces.rows));

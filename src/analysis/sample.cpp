@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <cofacet/core/quantile.hpp>
 #include <cofacet/metric/neighbors.hpp>
 
-#include "quantile.hpp"
 #include "row_sets.hpp"
 
 namespace cofacet::detail {

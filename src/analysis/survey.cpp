@@ -13,7 +13,7 @@ namespace {
 
 constexpr Index kHighestDegree = 8;
 constexpr int kShuffles = 3;
-/// A finding is this many times as long as the bars it is compared with.
+/// A finding is this many times as long as the bars of shuffled data.
 constexpr double kMargin = 1.25;
 /// For comparing distances that are equal but for rounding.
 constexpr double kSlack = 1 + 1e-9;
@@ -50,22 +50,6 @@ int top_finding(const Survey& survey, const Stage& stage) {
     if (!survey.searches[degree].significant.empty()) return degree;
   }
   return 0;
-}
-
-/// The significant bars that a step in length sets off from the others. Without one they are only
-/// the tail of the noise, which on a curved manifold is heavier than the noise law allows.
-std::vector<Index> clear_of_noise(const Diagram& diagram) {
-  const std::vector<Bar>& bars = diagram.bars;
-  std::vector<Index> clear;
-  for (auto bar = diagram.significant.rbegin(); bar != diagram.significant.rend(); ++bar) {
-    const Index next = *bar + 1;
-    if (next == std::ssize(bars) || (!clear.empty() && clear.back() == next) ||
-        length(bars[*bar]) >= kMargin * length(bars[next])) {
-      clear.push_back(*bar);
-    }
-  }
-  std::ranges::reverse(clear);
-  return clear;
 }
 
 template <class Predicate>
@@ -149,7 +133,7 @@ Survey survey(const MetricSpace& space, std::span<const Stage> stages, double ro
       Search& search = result.searches.emplace_back();
       search.bars = diagram.bars;
       search.significant =
-          degree == 0 ? bars_of_pieces(result.split, diagram.bars) : clear_of_noise(diagram);
+          degree == 0 ? bars_of_pieces(result.split, diagram.bars) : diagram.significant;
       search.points = std::ssize(sample.rows);
       // A hole between one step and two is a mesh of the grid that rounding lays over the data.
       withdraw(search, [&](const Bar& bar) {

@@ -25,7 +25,7 @@ Components::Components(Index rows, std::vector<WeightedEdge> forest)
 }
 
 Diagram Components::diagram() const {
-  const std::vector<bool> gaps = significant_gaps(rows_, forest_);
+  const std::vector<bool> gaps = significant_gaps(forest_, std::vector<Index>(rows_, 1));
   Diagram diagram;
   for (const Component& bar : bars_) {
     const bool ends = bar.absorbed_by != kNoVertex;

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numbers>
 
-#include <cofacet/core/union_find.hpp>
-
 namespace cofacet {
 namespace {
 
@@ -58,39 +56,19 @@ std::vector<Index> significant_bars(std::span<const Bar> bars, int degree, doubl
   const double ceiling = noise_ceiling(measured, degree);
   const Index above = above_step(measured, degree);
   std::vector<Index> significant;
-  for (Index i = 0; i < std::ssize(measured); ++i) {
-    if (i < above || measured[i].log_ratio > ceiling) significant.push_back(measured[i].position);
+  // A run of candidates needs a step in length below it. Without one it is only the tail of the
+  // noise, which on a curved manifold is heavier than the law allows.
+  constexpr double kMargin = 1.25;
+  double next_length = 0;
+  for (Index i = std::ssize(measured) - 1; i >= 0; --i) {
+    const Measured& bar = measured[i];
+    const bool stands_out =
+        (i < above || bar.log_ratio > ceiling) && bar.length >= kMargin * next_length;
+    if (stands_out) significant.push_back(bar.position);
+    next_length = stands_out ? 0 : bar.length;
   }
   std::ranges::sort(significant);
   return significant;
-}
-
-Index smallest_piece(Index rows) { return std::max<Index>(5, ceil_div(rows, 100)); }
-
-std::vector<bool> significant_gaps(Index rows, std::span<const WeightedEdge> forest) {
-  struct Piece {
-    Index size = 1;
-    double total = 0;  // Of its edges, gaps aside.
-    double core = 0;   // The longest edge that formed it or joined two pieces, gaps aside.
-    [[nodiscard]] double scale() const { return std::max(core, total / static_cast<double>(size)); }
-  };
-  const Index least = smallest_piece(rows);
-  std::vector<Piece> pieces(rows);
-  UnionFind sets(rows);
-  std::vector<bool> gaps;
-  for (const auto& [u, v, length] : forest) {
-    const Piece a = pieces[sets.find(u)];
-    const Piece b = pieces[sets.find(v)];
-    const bool both = a.size >= least && b.size >= least;
-    const bool neither = a.size < least && b.size < least;
-    const bool gap = both && length > 2 * std::max(a.scale(), b.scale());
-    gaps.push_back(gap);
-    double core = both ? std::max(a.core, b.core) : (a.size > b.size ? a : b).core;
-    if (neither || (both && !gap)) core = length;
-    sets.join(u, v);
-    pieces[sets.find(u)] = {a.size + b.size, a.total + b.total + (gap ? 0 : length), core};
-  }
-  return gaps;
 }
 
 }  // namespace cofacet

@@ -17,8 +17,11 @@ namespace cofacet {
 /// The fewest rows that count as a piece of `rows` rows rather than as strays: 1%, and at least 5.
 [[nodiscard]] Index smallest_piece(Index rows);
 
-/// For each edge of a spanning forest, shortest first, whether it bridges a gap between two pieces:
-/// it is over twice as long as the scale at which either holds together.
-[[nodiscard]] std::vector<bool> significant_gaps(Index rows, std::span<const WeightedEdge> forest);
+/// For each edge of a spanning forest, shortest first, whether it bridges a gap between two pieces.
+/// A gap is over twice the scale at which either side holds together, longer than chance makes an
+/// edge, and longer than `explained`. Vertex v stands for `weights[v]` rows.
+[[nodiscard]] std::vector<bool> significant_gaps(std::span<const WeightedEdge> forest,
+                                                 std::span<const Index> weights,
+                                                 double explained = 0);
 
 }  // namespace cofacet

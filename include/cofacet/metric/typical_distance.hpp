@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
-#include <cofacet/core/index.hpp>
+#include <cofacet/core/quantile.hpp>
 
 namespace cofacet {
 
@@ -19,10 +20,7 @@ template <class Entry>
     const double value = entry(count <= kSample ? i : i * 2654435761 % count);
     if (value > 0 && std::isfinite(value)) sample.push_back(value);
   }
-  if (sample.empty()) return 0;
-  const auto middle = sample.begin() + (std::ssize(sample) - 1) / 2;
-  std::ranges::nth_element(sample, middle);
-  return *middle;
+  return quantile(std::move(sample), 0.5);
 }
 
 }  // namespace cofacet

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _json
+from .._json import finite_or_none
 from . import words
 
 if TYPE_CHECKING:
@@ -28,9 +29,9 @@ def document(result: "Analysis") -> dict[str, Any]:
     for entry, search in zip(content["persistence"], result.persistence.searches, strict=True):
         entry["points"] = search.n_points
         entry["set_aside"] = len(search.set_aside)
-        entry["error_bound"] = _finite_or_none(search.error_bound)
+        entry["error_bound"] = finite_or_none(search.error_bound)
         entry["discounted"] = search.n_discounted
-        entry["shuffled_length"] = _finite_or_none(search.shuffled_length)
+        entry["shuffled_length"] = finite_or_none(search.shuffled_length)
     return content | {
         "seed": result.options["seed"],
         "input_rows": source.n_rows,
@@ -42,14 +43,14 @@ def document(result: "Analysis") -> dict[str, Any]:
         "views_tried": list(result.views_tried),
         "pieces": {
             "sizes": list(result.pieces.sizes),
-            "gap": _finite_or_none(result.pieces.gap),
+            "gap": finite_or_none(result.pieces.gap),
         },
         "features": [
             {
                 "degree": feature.degree,
                 "bar": feature.bar,
                 "birth": feature.birth,
-                "death": _finite_or_none(feature.death),
+                "death": finite_or_none(feature.death),
                 "rows": feature.rows.tolist(),
                 "simplices": feature.simplices.tolist(),
             }
@@ -106,7 +107,3 @@ def _cells(values: NDArray[Any]) -> list[str]:
     if values.dtype.kind == "f":
         return ["" if math.isnan(value) else repr(value) for value in values.tolist()]
     return list(map(str, (values.astype(np.int8) if values.dtype == bool else values).tolist()))
-
-
-def _finite_or_none(value: float | None) -> float | None:
-    return None if value is None or math.isinf(value) else value

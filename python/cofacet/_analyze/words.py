@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._drawing import degree_noun
+from .._plural import count
 from .parts import Feature, Sentinel
 
 if TYPE_CHECKING:
@@ -49,10 +50,6 @@ class Finding:
     found: bool
     claim: str
     evidence: str
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def distance(value: float) -> str:

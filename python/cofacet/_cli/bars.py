@@ -11,14 +11,11 @@ from numpy.typing import NDArray
 from .._atomic import atomic_write
 from .._escape import spreadsheet_text
 from .._persistence import Persistence
+from .._plural import count
 
 _FEATURES = {0: " (pieces)", 1: " (loops)", 2: " (voids)"}
 _LONGEST_SHOWN = 5
 _OUTSTANDING_SHOWN = 20
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def summary(result: Persistence) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .._escape import listing
+from .._plural import count
 from . import options
 from .messages import naming_options, say, tell
 
@@ -108,7 +109,7 @@ def persistence(
         )
         values, metric = data.values, "precomputed"
         points, n_rows, names, incomplete_rows = None, data.n_rows, [], []
-        subject = f"Distances between {bars.count(data.n_rows, 'point')}"
+        subject = f"Distances between {count(data.n_rows, 'point')}"
     else:
         points, omissions = _points(data, columns, exclude)
         tell(*(f"Note: {note}" for note in omissions))
@@ -116,7 +117,7 @@ def persistence(
         values, n_rows, names = points.values, len(points.rows), list(points.columns)
         incomplete_rows = points.incomplete_rows.tolist()
         subject = (
-            f"{bars.count(n_rows, 'row')} in {bars.count(len(names), 'column')} "
+            f"{count(n_rows, 'row')} in {count(len(names), 'column')} "
             f"({listing(names, 6)}), {metric} distance"
         )
 
@@ -171,7 +172,6 @@ def _points(
     import numpy as np
 
     from .._select import complete_rows, select_columns
-    from .bars import count
 
     chosen = select_columns(table, columns, exclude)
     text = [column for column in chosen if not column.is_numeric]

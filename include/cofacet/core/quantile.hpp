@@ -6,7 +6,7 @@
 
 #include <cofacet/core/index.hpp>
 
-namespace cofacet::detail {
+namespace cofacet {
 
 /// The smallest of the values that at least `fraction` of them do not exceed; 0 if there are none.
 [[nodiscard]] inline double quantile(std::vector<double> values, double fraction) {
@@ -17,4 +17,4 @@ namespace cofacet::detail {
   return *place;
 }
 
-}  // namespace cofacet::detail
+}  // namespace cofacet
