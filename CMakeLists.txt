@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22...4.0)
 
-file(STRINGS pyproject.toml version_line REGEX "^version = ")
+file(STRINGS python/cofacet/__init__.py version_line REGEX "^__version__ = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(cofacet VERSION ${version} LANGUAGES CXX)
 
@@ -34,9 +34,7 @@ include(cmake/Kernels.cmake)
 if(COFACET_PYTHON)
   add_subdirectory(bindings)
 endif()
-if(NOT SKBUILD)
-  include(cmake/Install.cmake)
-endif()
+include(cmake/Install.cmake)
 if(COFACET_TESTS)
   enable_testing()
   add_subdirectory(tests)

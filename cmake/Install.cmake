@@ -2,6 +2,7 @@
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cpp)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cofacet)
 
 install(TARGETS cofacet EXPORT cofacet-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -22,3 +22,20 @@ foreach(isa baseline avx2)
   add_test(NAME homology_${isa} COMMAND test_homology)
   set_tests_properties(homology_${isa} PROPERTIES ENVIRONMENT COFACET_SIMD=${isa})
 endforeach()
+
+# The examples are built twice: here for the linters, and by a test against the installed package.
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/cpp/*.cpp)
+add_library(examples OBJECT EXCLUDE_FROM_ALL ${examples})
+target_link_libraries(examples PRIVATE cofacet)
+add_test(NAME installed_package
+         COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DSOURCE=${PROJECT_SOURCE_DIR}
+                 -DGENERATOR=${CMAKE_GENERATOR} -DMAKE=${CMAKE_MAKE_PROGRAM}
+                 -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/installed_package.cmake)
+
+if(COFACET_X86_KERNELS)
+  add_test(NAME kernel_symbols
+           COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+                   "-DOBJECTS=$<TARGET_OBJECTS:kernels_avx2>;$<TARGET_OBJECTS:kernels_avx512>"
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/kernel_symbols.cmake)
+endif()

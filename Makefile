@@ -1,0 +1,63 @@
+# Every target sets up what it needs, inside .venv and build.
+
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+BUILD := build/dev
+export PATH := $(VENV)/bin:$(PATH)
+PIP := "$(VENV)/bin/python" -m pip --disable-pip-version-check --quiet
+BIN := "$(VENV)/bin"
+CXX_FILES = $(shell find include src bindings tests bench examples -name '*.[ch]pp')
+JOBS = $(shell getconf _NPROCESSORS_ONLN)
+
+.PHONY: demo build test lint sanitize test-install bench clean
+.NOTPARALLEL:
+
+demo: build
+	$(BIN)/cofacet analyze
+
+build: .venv/has-tools
+	@echo "Building cofacet. The first time takes a minute or two."
+	$(PIP) install --no-build-isolation --editable . -Cbuild-dir=$(BUILD) \
+	  -Ccmake.define.COFACET_TESTS=ON -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+
+test: build .venv/has-test
+	$(BIN)/cmake --build $(BUILD)
+	$(BIN)/ctest --test-dir $(BUILD) --output-on-failure
+	$(BIN)/pytest --quiet
+
+lint: build .venv/has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	cp $(BUILD)/bindings/_core.pyi python/cofacet/
+	$(BIN)/mypy
+	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	@echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) $(BIN)/clang-tidy --quiet -p $(BUILD)
+
+sanitize: .venv/has-tools
+	$(BIN)/cmake --preset sanitize -G Ninja
+	$(BIN)/cmake --build build/sanitize
+	$(BIN)/ctest --test-dir build/sanitize --output-on-failure
+
+test-install: .venv/has-test
+	$(BIN)/pytest --quiet tests/install
+
+# The peers get an environment of their own, with cofacet installed as a user would have it.
+bench: build
+	$(BIN)/cmake --build $(BUILD) --target rips_timer
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/python -m pip --quiet install -r bench/requirements.txt .
+	build/peers/bin/python bench/run.py --cpp $(BUILD)/rips_timer $(ARGS)
+
+clean:
+	rm -rf .venv build python/cofacet/_core.pyi
+
+.venv/has-tools: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cofacet needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(PIP) install 'pip>=25.1' cmake ninja $$($(PYTHON) -c \
+	  'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])')
+	touch $@
+
+.venv/has-%: .venv/has-tools
+	$(PIP) install --group $*
+	touch $@

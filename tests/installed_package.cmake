@@ -1,0 +1,20 @@
+# Installs the library, then builds and runs the example against that copy, as a user would.
+
+set(scratch ${BUILD}/installed_package)
+file(REMOVE_RECURSE ${scratch})
+
+function(run)
+  execute_process(COMMAND ${ARGV} OUTPUT_VARIABLE output ECHO_OUTPUT_VARIABLE
+                  COMMAND_ERROR_IS_FATAL ANY)
+  set(output "${output}" PARENT_SCOPE)
+endfunction()
+
+run(${CMAKE_COMMAND} --install ${BUILD} --component cpp --prefix ${scratch}/prefix)
+run(${CMAKE_COMMAND} -S ${SOURCE}/examples/cpp -B ${scratch}/build -G ${GENERATOR}
+    -DCMAKE_MAKE_PROGRAM=${MAKE} -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS}
+    -DCMAKE_PREFIX_PATH=${scratch}/prefix)
+run(${CMAKE_COMMAND} --build ${scratch}/build)
+run(${scratch}/build/find_loop)
+if(NOT output MATCHES "loops that stand out: 1\nborn at 0\\.[01]")
+  message(FATAL_ERROR "The example did not find its loop.")
+endif()
