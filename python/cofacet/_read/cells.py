@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from .options import ReadOptions
 
 _MISSING_WORDS = ("na", "n/a", "n.a.", "nan", "-nan", "<na>", "nat", "null", "none", "missing")
@@ -13,6 +15,8 @@ _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", 
 
 _MINUS = "\N{MINUS SIGN}"
 _GROUP_SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+_UNIT_SIGN = re.compile(r"[%$€£¥]")
+_UNIT_WORD = re.compile(r"(?<=[\d\s])(?:[^\W\d_]|°)(?:[^\W\d_]|[°/]){0,7}$")
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -38,6 +42,22 @@ def parse_number(cell: str, mark: str) -> float | None:
 def is_number(cell: str) -> bool:
     """Whether a stripped cell is a number with either decimal mark."""
     return bool(_PATTERNS["."].fullmatch(cell) or _PATTERNS[","].fullmatch(cell))
+
+
+def split_unit(cell: str) -> tuple[str, str]:
+    """A stripped cell as a number and its unit, such as $ or mm; or else the cell and ""."""
+    if sign := _UNIT_SIGN.search(cell):
+        number, unit = cell.replace(sign[0], "", 1).strip(), sign[0]
+    elif word := _UNIT_WORD.search(cell):
+        number, unit = cell[: word.start()].strip(), word[0]
+    else:
+        return cell, ""
+    return (number, unit) if is_number(number) else (cell, "")
+
+
+def is_quantity(cell: str) -> bool:
+    """Whether a stripped cell is a number, with or without a unit."""
+    return is_number(split_unit(cell)[0])
 
 
 def evident_mark(cells: Iterable[str]) -> str | None:
@@ -69,7 +89,7 @@ class Spelling:
         numbers = (parse_number(word, evident_mark([word]) or mark or ".") for word in extra)
         return cls(
             missing=frozenset((*_MISSING_WORDS, *_MISSING_SIGNS, *_SPREADSHEET_ERRORS, *extra)),
-            missing_numbers=tuple(number for number in numbers if number is not None),
+            missing_numbers=_in_either_precision(n for n in numbers if n is not None),
             mark=mark,
             mark_was_given=options.decimal is not None,
         )
@@ -79,3 +99,11 @@ class Spelling:
 
     def is_text(self, cell: str) -> bool:
         return not (self.is_missing(cell) or is_number(cell))
+
+
+def _in_either_precision(numbers: Iterable[float]) -> tuple[float, ...]:
+    """Add each float32 that prints as one of `numbers`: widened, its -999.9 is -999.90002."""
+    doubles = list(numbers)
+    with np.errstate(over="ignore"):
+        singles = [float(np.float32(n)) for n in doubles if float(str(np.float32(n))) == n]
+    return (*doubles, *singles)

@@ -4,22 +4,25 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import OTHER_MARK, Spelling, evident_mark, is_number, parse_number
+from .cells import OTHER_MARK, Spelling, evident_mark, is_number, parse_number, split_unit
 from .limits import check_columns
 from .result import Column, Origin, Table
 
-Cells = NDArray[np.float64] | list[str]
-"""A column as its format gives it: numbers, or text that may turn out to be numbers."""
+Cells = NDArray[np.float64] | NDArray[np.object_] | list[str]
+"""A column as its format gives it: numbers, labels, or text that may turn out to be numbers."""
 
 # The names under which pandas saves an index that has none.
 _INDEX_NAMES = ("", "Unnamed: 0", "__index_level_0__")
-_UNIT_SIGNS = "%$€£¥"
+# Around a number, as in the accountants' (5) and 5-, these make a flawed number, not a word.
+_QUALIFIERS = "()[]-"
+_UNIT_SAMPLE = 200
 _TOTAL = re.compile(r"(grand )?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 
 
@@ -35,11 +38,11 @@ def build_table(
     if not cells or not len(cells[0]):
         raise ValueError(f"{origin.name} has no data rows.")
     notes = list(notes)
-    if origin.lines is not None and _ends_with_totals(cells):  # Only text files and sheets.
+    while origin.lines is not None and _ends_with_totals(cells):  # Only text files and sheets.
         notes.append(f"Skipped the row of totals ({origin.of_row(len(cells[0]) - 1)}).")
         cells = [column[:-1] for column in cells]
 
-    given = [_tidy(" ".join(name.split())) for name in names] if names else [""] * len(cells)
+    given = list(map(tidy_name, names)) if names else [""] * len(cells)
     given = [name if name.strip(",;") else "" for name in given]  # Stray separators are no name.
     places = [place for place, name in enumerate(given) if name or not _is_blank(cells[place])]
     if not places:
@@ -69,12 +72,17 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
+def tidy_name(name: str) -> str:
+    """A column's name as it is shown and asked for."""
+    return _tidy(" ".join(name.split()))
+
+
 def _tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
 def _is_blank(cells: Cells) -> bool:
-    if isinstance(cells, np.ndarray):
+    if isinstance(cells, np.ndarray) and cells.dtype == np.float64:
         return math.isnan(cells[0]) and bool(np.isnan(cells).all())
     return not any(cell.strip(" ,;") for cell in cells)
 
@@ -128,8 +136,9 @@ def _column(name: str, cells: Cells, spelling: Spelling, origin: Origin) -> Colu
 def _column_from_text(name: str, cells: list[str], spelling: Spelling, origin: Origin) -> Column:
     counts = Counter(cells)
     texts = {cell: text for cell in counts if not spelling.is_missing(text := _tidy(cell))}
-    bare = _without_unit_sign(texts)
-    numeric = {cell: text for cell, text in bare.items() if is_number(text.strip("()[]"))}
+    unit = _shared_unit(texts.values())
+    bare = {cell: split_unit(text)[0] for cell, text in texts.items()} if unit else texts
+    numeric = {cell: text for cell, text in bare.items() if is_number(text.strip(_QUALIFIERS))}
 
     def as_text(flaw: str | None = None) -> Column:
         return Column(name, _look_up(cells, texts, "", object), flaw)
@@ -151,6 +160,8 @@ def _column_from_text(name: str, cells: list[str], spelling: Spelling, origin: O
             return flawed(
                 cell, "is not a number. Correct it, mark it as missing, or exclude the column."
             )
+        if unit and split_unit(texts[cell])[1] != unit:
+            return flawed(cell, f"is not in {unit!r}, as the others are. Convert it.")
         if in_doubt and OTHER_MARK[mark] in text:
             return flawed(
                 cell,
@@ -161,12 +172,10 @@ def _column_from_text(name: str, cells: list[str], spelling: Spelling, origin: O
     return Column(name, _look_up(cells, numbers, math.nan, np.float64))
 
 
-def _without_unit_sign(texts: dict[str, str]) -> dict[str, str]:
-    """Take off a percent or currency sign that every cell has."""
-    for sign in _UNIT_SIGNS:
-        if all(sign in text for text in texts.values()):
-            return {cell: text.replace(sign, "", 1).strip() for cell, text in texts.items()}
-    return texts
+def _shared_unit(texts: Iterable[str]) -> str:
+    """The unit of nine in ten different cells. Labels such as 1st, 2nd and 3rd share none."""
+    units = Counter(split_unit(text)[1] for text in islice(texts, _UNIT_SAMPLE))
+    return next((unit for unit, count in units.items() if 10 * count >= 9 * units.total()), "")
 
 
 def _look_up(cells: list[str], meanings: dict[str, Any], missing: Any, dtype: type) -> NDArray[Any]:

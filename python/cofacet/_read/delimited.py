@@ -54,13 +54,16 @@ def read_delimited(source: Source, options: ReadOptions) -> Table:
     )
     cells = read_fields(body, layout.numeric, spelling)
 
+    origin = body.origin(len(cells[0]))
     notes = [
         *layout.notes,
-        *_skipped("Empty rows", [line for line in empty_rows if start < line < body.lines[-1]]),
-        *_skipped("Comments", [line for line, _ in comments if line > sample[0][0]]),
+        *origin.skipped(
+            "Empty rows", [line for line in empty_rows if start < line < body.lines[-1]]
+        ),
+        *origin.skipped("Comments", [line for line, _ in comments if line > sample[0][0]]),
     ]
     names = layout.names or _names_in_comment(comments, start, split)
-    return build_table(names, cells, spelling, body.origin(len(cells[0])), notes)
+    return build_table(names, cells, spelling, origin, notes)
 
 
 def _content(lines: Iterable[Line], comments: list[Line], empty_rows: list[int]) -> Iterator[Line]:
@@ -74,12 +77,6 @@ def _content(lines: Iterable[Line], comments: list[Line], empty_rows: list[int])
             comments.append((number, line))
         else:
             yield number, line
-
-
-def _skipped(what: str, lines: list[int]) -> list[str]:
-    if not lines:
-        return []
-    return [f"{what} are not data rows: skipped {len(lines):,}, the first on line {lines[0]}."]
 
 
 def _take_sample(name: str, lines: Iterator[Line]) -> list[Line]:

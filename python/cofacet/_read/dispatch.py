@@ -5,8 +5,6 @@ import os
 from dataclasses import replace
 from pathlib import PurePath
 
-import numpy as np
-
 from .delimited import read_delimited
 from .distances import from_table
 from .numpy_files import read_npy, read_npz
@@ -25,8 +23,11 @@ _KIND_BY_EXTENSION: dict[str, Kind] = {
     ".point_cloud": "points",
 }
 # Several of these are text with rows of numbers, which would pass for a table.
-_OTHER_FORMATS = {".cofacet", ".dipha", ".h5", ".h5ad", ".json", ".jsonl", ".mat", ".mtx", ".pkl"}
-_MESH_FORMATS = {".mesh", ".msh", ".obj", ".off", ".ply", ".stl", ".vtk"}
+_FOREIGN_FORMATS = {
+    *(".cofacet", ".dipha", ".h5", ".h5ad", ".html", ".json", ".jsonl", ".mat", ".mtx", ".pkl"),
+    *(".mesh", ".msh", ".obj", ".off", ".ply", ".stl", ".vtk"),
+    *(".bz2", ".jpeg", ".jpg", ".pdf", ".png", ".tif", ".tiff", ".xz", ".zst"),
+}
 _READERS = {
     "text": read_delimited,
     "parquet": read_parquet,
@@ -43,17 +44,20 @@ def read(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Ta
     two readings, and OSError for a file that cannot be opened. docs/files.md has the rules.
     """
     options = options or ReadOptions()
-    extensions = PurePath(os.fspath(path).lower().removesuffix(".gz")).suffixes
-    if options.kind is None:
-        if extensions and extensions[-1] in _OTHER_FORMATS | _MESH_FORMATS:
-            raise ValueError(
-                f"{os.fspath(path)}: {extensions[-1]} files cannot be read. "
-                "Save the data as CSV, Parquet, Excel, .npy or .npz."
-            )
-        kinds = (_KIND_BY_EXTENSION[e] for e in extensions if e in _KIND_BY_EXTENSION)
-        options = replace(options, kind=next(kinds, None))
+    options = replace(options, kind=options.kind or kind_of(path))
     with open_source(path) as source:
         return replace(_read_source(source, options), sha256=source.sha256)
+
+
+def kind_of(path: str | os.PathLike[str]) -> Kind | None:
+    """What a file's extension says that it holds. Raises ValueError for a foreign format."""
+    extensions = PurePath(os.fspath(path).lower().removesuffix(".gz")).suffixes
+    if extensions and extensions[-1] in _FOREIGN_FORMATS:
+        raise ValueError(
+            f"{os.fspath(path)}: {extensions[-1]} files cannot be read. "
+            "Save the data as CSV, Parquet, Excel, .npy or .npz."
+        )
+    return next((_KIND_BY_EXTENSION[e] for e in extensions if e in _KIND_BY_EXTENSION), None)
 
 
 def _read_source(source: Source, options: ReadOptions) -> Table | Distances:
@@ -73,13 +77,10 @@ def _hints(table: Table) -> list[str]:
     """What else the numbers might be. Their shape never decides how they are read."""
     columns = [column.values for column in table.columns if column.is_numeric]
     n = table.n_rows
-    if len(columns) == n > 1:
-        from .._space import looks_like_distances
-
-        if looks_like_distances(np.array(columns)):
-            return [
-                "The rows were read as points, but look like distances. If so, pass --as distances."
-            ]
+    if table.looks_like_distances():
+        return [
+            "The rows were read as points, but look like distances. If so, pass --as distances."
+        ]
     if len(table.columns) == len(columns) == 1 and n > 100 and (columns[0] >= 0).all():
         points = (1 + math.isqrt(1 + 8 * n)) // 2
         if math.comb(points, 2) == n:

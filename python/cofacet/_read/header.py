@@ -1,13 +1,13 @@
 """Where the data starts among the first rows of a text file or a sheet, and what names it has."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NoReturn
 
 from .._escape import listing
-from .cells import Spelling, is_number
+from .cells import Spelling, is_number, is_quantity, parse_number
 from .options import ReadOptions
 from .result import Origin
 
@@ -168,8 +168,10 @@ class _Examiner:
         if self.options.header is not None:
             return self.options.header
         if not self.numeric:
-            return True
+            return not any(map(is_quantity, row.cells))
         if words := self._words(row.cells):
+            if not row.cells[0] and self._has_row_names(index):
+                return True
             self._refuse(row, f"{words[0][:60]!r} is not a number, but others beside it are.")
         return self.options.kind != "sparse" and self._holds_numbers_as_names(index)
 
@@ -181,14 +183,17 @@ class _Examiner:
             repeats_labels = len(names) > 1 and names[: len(labels)] == labels
             if all(labels) and (repeats_labels or _counts_from(names) == 0):
                 return True
-        cells = [row.cells[place] for place in self.numeric if place or row.cells[0]]
+        places = [place for place in self.numeric if place or row.cells[0]]
+        cells = [row.cells[place] for place in places]
+        if len(cells) > 2 and _counts_from(cells) != 0 and self._is_an_axis(row, below, places):
+            self._refuse(row, f"{row.excerpt()} could be column names or data.")
         if len(cells) < 2 or not below or not all(map(_WHOLE_NUMBER.fullmatch, cells)):
             return False
         values = list(map(int, cells))
         steps = {later - earlier for earlier, later in pairwise(values)}
         are_positions = _counts_from(cells) == 0
         are_years = min(steps) > 0 and values[0] >= 1800 and values[-1] <= 2200
-        is_series = len(cells) > 2 and len(steps) == 1 and min(steps) > 0
+        is_series = min(steps) > 0 and len(cells) > (2 if len(steps) == 1 else 3)
         if not (are_positions or are_years or is_series):
             return False
         stands_out = any(
@@ -206,6 +211,25 @@ class _Examiner:
                 "If it holds column names, pass --header."
             )
         return False
+
+    def _is_an_axis(self, row: Row, below: list[Row], places: list[int]) -> bool:
+        """Whether a row rises or falls, as wavelengths and times do, far from the rows below."""
+        mark = Spelling.of(self.options, row.cells).mark or "."
+
+        def numbers(cells: Iterable[str]) -> list[float]:
+            return [n for cell in cells if (n := parse_number(cell, mark)) is not None]
+
+        values = numbers(row.cells[place] for place in places)
+        steps = [later - earlier for earlier, later in pairwise(values)]
+        if len(values) < len(places) or not (min(steps) > 0 or max(steps) < 0):
+            return False
+        n_far = 0
+        for place, value in zip(places, values, strict=True):
+            column = numbers(r.cells[place] for r in below)
+            if len(column) > 3:
+                low, high = min(column), max(column)
+                n_far += max(low - value, value - high) > high - low
+        return 2 * n_far > len(places)
 
     def _holds_units(self, row: Row) -> bool:
         if not row.fits(self.width):

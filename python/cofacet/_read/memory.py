@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,7 @@ from .result import Origin, Table
 
 
 def table_from(data: Any, missing: Sequence[object] = ()) -> Table:
-    """Make a table of an array, a data frame, or a mapping from names to columns.
+    """Make a table of an array, a data frame, a mapping from names to columns, or records.
 
     `missing` lists further values that stand for a missing one. `data` is never changed, but the
     table may share its memory.
@@ -27,7 +27,7 @@ def table_from(data: Any, missing: Sequence[object] = ()) -> Table:
     names, cells = _named_cells(data, origin) or array_cells(data, origin)
     spelling = Spelling.of(ReadOptions(missing=tuple(map(str, missing))))
     table = build_table(names, cells, spelling, origin)
-    return replace(table, sha256=_digest(table), row_names=table.row_names or _index(data))
+    return replace(table, sha256=_digest(table), row_names=table.row_names or index_names(data))
 
 
 def array_cells(data: Any, origin: Origin) -> tuple[list[str] | None, list[Cells]]:
@@ -39,7 +39,10 @@ def array_cells(data: Any, origin: Origin) -> tuple[list[str] | None, list[Cells
                 f"and the limit is {MAX_DENSIFIED_CELLS:,}."
             )
         data = data.toarray()
-    array = data if np.ma.isMaskedArray(data) else np.asarray(data)
+    try:
+        array = data if np.ma.isMaskedArray(data) else np.asarray(data)
+    except ValueError:
+        raise ValueError(f"The rows of {origin.name} differ in length.") from None
     if array.dtype.names and array.ndim == 1:
         names = list(array.dtype.names)
         return names, [_column_cells(array[name], name, origin) for name in names]
@@ -65,6 +68,9 @@ def _named_cells(data: Any, origin: Origin) -> tuple[list[str], list[Cells]] | N
     """For pandas, a mapping, Polars or Arrow, none of which is imported here."""
     if hasattr(data, "toarray") or getattr(data, "ndim", 2) != 2:
         return None
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        keys = dict.fromkeys(key for row in data for key in row)
+        data = {key: [row.get(key) for row in data] for key in keys}
     if hasattr(data, "items"):
         pairs = list(data.items())
     elif (labels := getattr(data, "column_names", getattr(data, "columns", None))) is not None:
@@ -79,6 +85,8 @@ def _named_cells(data: Any, origin: Origin) -> tuple[list[str], list[Cells]] | N
 
 
 def _column_cells(column: Any, name: str, origin: Origin) -> Cells:
+    if str(getattr(column, "dtype", "")).lower().startswith("categor"):  # Labels, even numbers.
+        return np.array(list(map(cell_text, column)), dtype=object)
     values = np.asarray(column)
     if values.ndim != 1 or values.dtype.kind == "c":
         raise ValueError(
@@ -96,7 +104,7 @@ def _column_cells(column: Any, name: str, origin: Origin) -> Cells:
     return ["" if hidden else text for text, hidden in zip(texts, is_masked, strict=True)]
 
 
-def _index(data: Any) -> tuple[str, ...] | None:
+def index_names(data: Any) -> tuple[str, ...] | None:
     """A data frame's index, unless it only counts the rows."""
     index = getattr(data, "index", None)
     if index is None or callable(index) or np.array_equal(index, np.arange(len(index))):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _space
+
 if TYPE_CHECKING:
     from scipy.sparse import coo_array
 
@@ -27,6 +29,15 @@ class Origin:
         if self.lines is None:
             return f"{self.name}, row {row} (counted from 0)"
         return self.at(self.lines[row])
+
+    def skipped(self, what: str, lines: Sequence[int]) -> list[str]:
+        """A note on lines among the data that get no row number, if there are any."""
+        if not lines:
+            return []
+        return [
+            f"{what} are not data rows: skipped {len(lines):,}, "
+            f"the first on {self.unit} {lines[0]}."
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +72,10 @@ class Table:
     @property
     def n_rows(self) -> int:
         return len(self.columns[0].values)
+
+    def looks_like_distances(self) -> bool:
+        numbers = [column.values for column in self.columns if column.is_numeric]
+        return len(numbers) == self.n_rows > 1 and _space.looks_like_distances(numbers)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from .cells import is_number
+from .cells import is_number, is_quantity
 from .header import Row
 from .options import ReadOptions
 
@@ -82,4 +82,5 @@ def _rank(split: Split) -> tuple[bool, bool, int, float]:
     rows = [row for row in split.rows if row.fits(split.width)]
     cells = [cell for row in rows for cell in row.filled]
     numbers = sum(map(is_number, cells))
-    return numbers > 0, split.width > 1, len(rows), numbers / max(len(cells), 1)
+    has_numbers = numbers > 0 or any(map(is_quantity, cells))
+    return has_numbers, split.width > 1, len(rows), numbers / max(len(cells), 1)

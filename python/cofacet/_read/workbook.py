@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -73,8 +74,11 @@ def _table(source: Source, sheet: str, rows: NumberedRows, options: ReadOptions)
     layout = find_layout(_sample(rows), len(rows[0][1]), options, origin)
     rows = rows[layout.first_data_row :]
     cells = [_cells(column) for column in zip(*(row for _, row in rows), strict=True)]
-    origin = replace(origin, lines=[number for number, _ in rows])
-    return build_table(layout.names, cells, Spelling.of(options), origin, layout.notes)
+    lines = [number for number, _ in rows]
+    origin = replace(origin, lines=lines)
+    empty_rows = [line for above, below in pairwise(lines) for line in range(above + 1, below)]
+    notes = [*layout.notes, *origin.skipped("Empty rows", empty_rows)]
+    return build_table(layout.names, cells, Spelling.of(options), origin, notes)
 
 
 def _cells(column: Sequence[object]) -> Cells:

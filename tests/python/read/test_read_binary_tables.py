@@ -147,3 +147,8 @@ def test_ctrl_c_stops_a_query():
     with pytest.raises(KeyboardInterrupt):
         run_queries("t.csv", long_query)
     assert time.monotonic() - start < 5
+
+
+def test_an_empty_row_in_a_sheet_is_noted_since_it_gets_no_number(tmp_path):
+    table = read(save_workbook(tmp_path / "t.xlsx", {"A": [["x", "y"], [1, 2], [], [3, 4]]}))
+    assert table.notes == ("Empty rows are not data rows: skipped 1, the first on row 3.",)

@@ -331,3 +331,55 @@ def test_unpacking_is_limited(read_text, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 10**6)
     with pytest.raises(ValueError, match="unpacks to over"):
         read_text(gzip.compress(b"0,0\n" * 10**6))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1.5 mm,2 kg\n2.5 mm,3 kg\n",
+        "x,y\n1.5mm,2\n2.5mm,3\n",
+        "x;y\n1,5 °C;2 km/h\n2,5 °C;3 km/h\n",
+        "1.5%,$2\n2.5%,$3\n",
+    ],
+)
+def test_a_unit_in_every_cell(read_text, text):
+    assert_array_equal(numbers(read_text(text)), [[1.5, 2], [2.5, 3]])
+
+
+@pytest.mark.parametrize("cell", ["300 g", "0.3"])
+def test_a_cell_in_another_unit_is_named(read_text, cell):
+    rows = "".join(f"{row}.5 kg,1\n" for row in range(20))
+    with pytest.raises(ValueError, match=f"line 22: '{cell}' in column 'x' is not in 'kg'"):
+        numbers(read_text(f"x,y\n{rows}{cell},1\n"))
+
+
+def test_labels_that_start_with_a_number_stay_text(read_text):
+    assert_array_equal(numbers(read_text("rank,x\n1st,5\n4th,6\n5th,7\n")), [[5], [6], [7]])
+
+
+def test_trailing_minus_signs_do_not_drop_a_column(read_text):
+    with pytest.raises(ValueError, match="line 2: '15-' in column 'x'"):
+        numbers(read_text("x,y\n15-,1\n25-,2\n35,3\n"))
+
+
+@pytest.mark.parametrize("axis", ["400.5,410.5,420.5", "4000,3990,3985", "5,10,30"])
+def test_wavelengths_or_times_above_the_columns_are_not_taken_for_a_row(read_text, axis):
+    text = f"sample,{axis}\n" + "".join(f"s{i},0.{i},0.{9 - i},0.{i}5\n" for i in range(6))
+    with pytest.raises(ValueError, match=r"line 1: .* could be column names or data"):
+        read_text(text)
+    assert names(read_text(text, header=True)) == ["sample", *axis.split(",")]
+    assert read_text(text, header=False).n_rows == 7
+
+
+def test_uneven_whole_numbers_that_rise_above_decimals_are_not_taken_for_a_row(read_text):
+    with pytest.raises(ValueError, match="could be column names or data"):
+        read_text("0,1,2,5\n" + "0.5,1.5,0.5,9.5\n4.5,0.5,3.5,0.5\n" * 2)
+
+
+def test_one_column_beside_the_index_that_pandas_writes(read_text):
+    assert_array_equal(numbers(read_text(",x\n0,2.5\n1,4.5\n")), [[2.5], [4.5]])
+
+
+def test_several_rows_of_totals(read_text):
+    table = read_text("name,x\na,1\nb,3\nc,5\nTotal,9\nMean,3\n")
+    assert_array_equal(numbers(table), [[1], [3], [5]])
