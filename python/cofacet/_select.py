@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ._escape import listing
 from ._persistence import Persistence
 from ._read import Column, Table
+from ._read.columns import tidy_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,8 @@ def select_columns(
 
     An entry is one name, or several with commas between them. Letter case matters only where two
     names differ in nothing else. Raises ValueError for an unknown name, for a text column that was
-    asked for, and for a remaining column of numbers with a cell that is not one.
+    asked for, for a remaining column of numbers with a cell that is not one, and if no column of
+    numbers remains.
     """
     excluded = _find_columns(table, exclude or ())
     asked = _find_columns(table, columns) if columns else table.columns
@@ -58,6 +60,9 @@ def select_columns(
             raise ValueError(column.flaw)
         if columns and not column.is_numeric:
             raise ValueError(f"Column {column.name!r} holds text. Choose columns of numbers.")
+    if not any(column.is_numeric for column in chosen):
+        found = f" It has {listing([column.name for column in chosen])}." if chosen else ""
+        raise ValueError(f"{table.origin.name} has no column of numbers to use.{found}")
     return chosen
 
 
@@ -94,8 +99,9 @@ def _find_columns(table: Table, entries: Sequence[str]) -> dict[Column, None]:
     by_name = {column.name: column for column in table.columns}
     found: dict[Column, None] = {}
     for entry in [entries] if isinstance(entries, str) else map(str, entries):
-        for name in [entry] if entry in by_name else entry.split(","):
-            found[by_name.get(name) or _find_loosely(by_name, name.strip())] = None
+        parts = [entry] if tidy_name(entry) in by_name else entry.strip(", ").split(",")
+        for name in map(tidy_name, parts):
+            found[by_name.get(name) or _find_loosely(by_name, name)] = None
     return found
 
 

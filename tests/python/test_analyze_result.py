@@ -94,7 +94,7 @@ def test_extreme_numbers_give_the_same_loop(unit, offset, tmp_path):
         ({"a": [1.0, np.nan, np.nan]}, {}, "over half missing"),
         ({"a": [1.0, np.inf]}, {}, "'a' is inf in row 1"),
         ({"a": [1.0, np.nan], "b": [np.nan, 2.0]}, {}, "Every row has a missing value"),
-        ([[np.nan, 1], [1, 2], [0, 0], [3, 1]], {"metric": "cosine"}, "row 2"),
+        ([[np.nan, 1], [1, 2], [0, 0], [3, 1]], {"metric": "cosine"}, "Row 2"),
         ([1, 2], {"scale": "log"}, "scale must be"),
         ([1, 2], {"metric": "hamming"}, "hamming"),
         ([1, 2], {"max_dim": 9}, "max_dim must be"),
@@ -114,3 +114,53 @@ def test_points_that_look_like_distances_warn():
     with pytest.warns(UserWarning, match="precomputed"):
         result = cf.analyze([[0, 3], [3, 0]])
     assert result.persistence[0][1, 1] == pytest.approx(18**0.5)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("missing", [-999.9, "-999.9", [-999.9], np.array([-999.9])])
+def test_a_mark_for_missing_in_any_form_matches_itself_alone(missing, dtype):
+    X = np.array([[0.5, 9], [-999.9, 1.5], [2.5, 3.5]], dtype=dtype)
+    assert cf.analyze(X, missing=missing).incomplete_rows.tolist() == [1]
+
+
+def test_the_value_in_a_caution_works_as_a_mark_for_missing():
+    X = planted.circle(100)
+    X[:3, 0] = np.float32(-999.9)
+    value = repr(cf.analyze(X)).partition("--missing=")[2].split()[0].removesuffix(".")
+    assert cf.analyze(X, missing=value).incomplete_rows.tolist() == [0, 1, 2]
+
+
+def test_a_column_is_found_by_the_name_that_the_caller_gave_it():
+    data = {" a  b": [0.5, 1.5], "c\N{NO-BREAK SPACE}d": [2.5, 0.5], "e": [1.5, 2.5]}
+    assert cf.analyze(data, columns=list(data)[:2]).columns == ("a b", "c d")
+    assert cf.analyze(data, exclude="e,").columns == ("a b", "c d")
+    assert cf.analyze(planted.circle(20), columns=1).columns == ("column 1",)
+
+
+def test_categories_are_labels_even_if_they_are_numbers(frame):
+    result = cf.analyze(frame.assign(site=pd.Categorical(np.arange(120) ** 2 % 97)))
+    assert (result.columns, result.source.roles["site"]) == (("x", "y"), "text")
+
+
+def test_a_path_and_records_give_the_result_of_the_frame(frame, tmp_path):
+    frame.to_csv(tmp_path / "t.csv")
+    for data in (tmp_path / "t.csv", frame.to_dict("records")):
+        assert_array_equal(cf.analyze(data).persistence[1], cf.analyze(frame).persistence[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("d.csv", "0,1,2\n1,0,3\n2,3,0"), ("d.lower_distance_matrix", "1\n2,3")]
+)
+def test_distances_from_a_path(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    result = cf.analyze(tmp_path / name, metric="precomputed")
+    assert result.persistence[0][:, 1].tolist() == [np.inf, 2, 1]
+
+
+def test_a_frame_of_distances_keeps_its_names():
+    distances = pd.DataFrame([[0, 1], [1, 0]], index=["a", "b"])
+    assert cf.analyze(distances, metric="precomputed").shown_names == ("a", "b")
+
+
+def test_landmarks_without_a_loop_do_not_speak_for_all_rows():
+    assert "None appears among 3 evenly" in repr(cf.analyze(planted.circle(50), landmarks=3))

@@ -1,16 +1,17 @@
 """The main job. Its decisions and numerics are in the C++ module `analysis`."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
-from .._read import Table, table_from
-from .._space import looks_like_distances
+from .._read import ReadOptions, read, table_from
+from .._read.dispatch import kind_of
+from .._read.memory import index_names
 from .result import Analysis
-from .run import Settings, analyze_distances, analyze_table
+from .run import Settings, analyze_distances, analyze_read, analyze_table, as_texts
 
 __all__ = ["Analysis", "analyze"]
 
@@ -20,7 +21,7 @@ def analyze(
     *,
     columns: Sequence[str] | None = None,
     exclude: Sequence[str] | None = None,
-    missing: Sequence[object] = (),
+    missing: object = (),
     scale: Literal["auto", "none", "standard"] = "auto",
     metric: str = "euclidean",
     max_dim: int | None = None,
@@ -34,12 +35,12 @@ def analyze(
 
     Parameters
     ----------
-    data : array of shape (n, d), data frame, or mapping from names to columns
+    data : array of shape (n, d), data frame, mapping from names to columns, or path
         Missing values and text columns are allowed. With ``metric="precomputed"``, square,
-        condensed or sparse distances.
+        condensed or sparse distances. A file is read as ``cofacet analyze`` reads it.
     columns, exclude : sequence of str, optional
         Use exactly these columns; leave these out. Those of an array are "0", "1", ...
-    missing : sequence, optional
+    missing : value or sequence, optional
         Further values that stand for a missing one.
     scale : {"auto", "none", "standard"}, default="auto"
         "auto" looks at the columns as given, then standardised, then on principal components.
@@ -67,28 +68,32 @@ def analyze(
     >>> len(result.loops), len(result.loops[0].rows)
     (1, 100)
     """
-    settings = Settings(columns, exclude, scale, metric, max_dim, landmarks, seed)
-    if metric == "precomputed":
-        if len(missing):
-            raise ValueError("analyze: missing applies to a table, not to distances.")
-        result = analyze_distances(data, settings)
+    settings = Settings(
+        as_texts(columns), as_texts(exclude), scale, metric, max_dim, landmarks, seed
+    )
+    spellings = as_texts(missing) or []
+    are_distances = metric == "precomputed"
+    if are_distances and spellings:
+        raise ValueError("analyze: missing applies to a table, not to distances.")
+    if isinstance(data, str | os.PathLike):
+        path = os.fspath(data)
+        kind = kind_of(path) or ("distances" if are_distances else None)
+        reading = ReadOptions(kind, missing=tuple(spellings))
+        result = analyze_read(read(path, reading), settings, Path(path).name)
+    elif are_distances:
+        result = analyze_distances(data, settings, index_names(data))
     else:
-        table = table_from(data, missing)
-        _warn_of_distances(table)
+        table = table_from(data, spellings)
+        if table.looks_like_distances():
+            warnings.warn(
+                "data looks like a distance matrix, but its rows are taken as points. "
+                "Pass metric='precomputed' if it holds distances.",
+                stacklevel=2,
+            )
         result = analyze_table(table, settings)
     is_frame = hasattr(data, "iloc")
     return replace(
         result,
-        options=result.options | {"missing": [str(value) for value in missing]},
+        options=result.options | {"missing": spellings},
         index=data.index if is_frame and len(data) == result.source.n_rows else None,
     )
-
-
-def _warn_of_distances(table: Table) -> None:
-    numbers = [column.values for column in table.columns if column.is_numeric]
-    if len(numbers) == table.n_rows and looks_like_distances(np.column_stack(numbers)):
-        warnings.warn(
-            "data looks like a distance matrix, but its rows are taken as points. "
-            "Pass metric='precomputed' if it holds distances.",
-            stacklevel=3,
-        )

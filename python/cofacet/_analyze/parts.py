@@ -44,11 +44,22 @@ class Barcode:
 
     def __getitem__(self, k: int) -> NDArray[np.float64]:
         """Births and deaths in degree `k`, of shape (m, 2), longest first."""
-        return self.searches[k].bars
+        return self._search(k).bars
 
     def significant(self, k: int) -> NDArray[np.int64]:
         """Indices into ``self[k]`` of the bars that are findings."""
-        return self.searches[k].significant
+        return self._search(k).significant
+
+    def __len__(self) -> int:
+        return len(self.searches)
+
+    def _search(self, k: int) -> Search:
+        if not -len(self) <= k < len(self):
+            raise IndexError(
+                f"k must be a degree from 0 to {self.max_dim}, got {k}. "
+                "Raise max_dim to compute higher degrees."
+            )
+        return self.searches[k]
 
     def __repr__(self) -> str:
         return f"Barcode(bars by degree: {[len(search.bars) for search in self.searches]})"

@@ -1,8 +1,7 @@
 """From a table or distances to an `Analysis`: the calls into C++, and the caller's row numbers."""
 
 import hashlib
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +10,6 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import as_integer
-from .._escape import listing
 from .._progress import progress_bar
 from .._read import Column, Distances, Table
 from .._select import complete_rows, select_columns
@@ -27,8 +25,8 @@ _IN_MEMORY = "the data"
 class Settings:
     """The arguments of `cf.analyze`."""
 
-    columns: Sequence[str] | None
-    exclude: Sequence[str] | None
+    columns: list[str] | None
+    exclude: list[str] | None
     scale: str
     metric: str
     max_dim: int | None
@@ -41,8 +39,7 @@ def analyze_read(data: Table | Distances, settings: Settings, name: str) -> Anal
     if isinstance(data, Table):
         result = analyze_table(data, settings)
     else:
-        result = analyze_distances(data.values, settings, data.sha256)
-        result = replace(result, shown_names=_shown_names(data, result.shown_rows))
+        result = analyze_distances(data.values, settings, data.row_names, data.sha256)
     return replace(result, source=replace(result.source, name=name, notes=data.notes))
 
 
@@ -50,11 +47,8 @@ def analyze_table(table: Table, settings: Settings) -> Analysis:
     used, roles, sentinels = _choose_columns(table, settings)
     points = complete_rows(used)
     rows = points.rows.astype(np.int64, copy=False)
-    try:
+    with points.naming_table_rows():
         space = _core.Space.from_points(points.values, str(settings.metric))
-    except ValueError as error:
-        message = re.sub(r"\brow (\d+)", lambda match: f"row {rows[int(match[1])]}", str(error))
-        raise ValueError(message) from None
     source = Source(
         name=_IN_MEMORY,
         sha256=table.sha256,
@@ -68,15 +62,17 @@ def analyze_table(table: Table, settings: Settings) -> Analysis:
     return replace(
         result,
         columns=points.columns,
-        shown_names=_shown_names(table, result.shown_rows),
+        shown_names=_shown_names(table.row_names, result.shown_rows),
         colorings=_colorings(table, roles, result.shown_rows),
     )
 
 
-def analyze_distances(distances: Any, settings: Settings, sha256: str = "") -> Analysis:
+def analyze_distances(
+    distances: Any, settings: Settings, row_names: tuple[str, ...] | None, sha256: str = ""
+) -> Analysis:
     for name, is_given in (
-        ("columns", _names(settings.columns)),
-        ("exclude", _names(settings.exclude)),
+        ("columns", settings.columns),
+        ("exclude", settings.exclude),
         ("metric", settings.metric not in ("euclidean", "precomputed")),
     ):
         if is_given:
@@ -93,23 +89,22 @@ def analyze_distances(distances: Any, settings: Settings, sha256: str = "") -> A
         sentinels=(),
     )
     settings = replace(settings, metric="precomputed")
-    return _analyze_space(space, settings, source, np.arange(len(space), dtype=np.int64))
+    result = _analyze_space(space, settings, source, np.arange(len(space), dtype=np.int64))
+    names = row_names if len(row_names or ()) == len(space) else None
+    return replace(result, shown_names=_shown_names(names, result.shown_rows))
 
 
 def _choose_columns(
     table: Table, settings: Settings
 ) -> tuple[list[Column], dict[str, str], tuple[Sentinel, ...]]:
     """The columns to use, the role of every column, and the suspicious values."""
-    selected = select_columns(table, _names(settings.columns), _names(settings.exclude))
+    selected = select_columns(table, settings.columns, settings.exclude)
     numeric = [column for column in selected if column.is_numeric]
-    if not numeric:
-        found = f" It has {listing([column.name for column in selected])}." if selected else ""
-        raise ValueError(f"There is no column of numbers to use in {table.origin.name}.{found}")
     with progress_bar() as progress:
         verdicts, sentinels = _core.choose_columns(
             [column.name.encode(errors="replace").decode() for column in numeric],
             [np.ascontiguousarray(column.values) for column in numeric],
-            required=bool(_names(settings.columns)),
+            required=bool(settings.columns),
             progress=progress,
         )
     roles = {column.name: "not_asked" for column in table.columns}
@@ -142,8 +137,6 @@ def _analyze_space(
         Search(**search | {"set_aside": rows[search["set_aside"]]}) for search in found["searches"]
     )
     options = vars(settings) | {
-        "columns": _names(settings.columns),
-        "exclude": _names(settings.exclude),
         "max_dim": len(searches) - 1,
         "landmarks": landmarks,
         "seed": seed,
@@ -174,14 +167,16 @@ def _feature(found: dict[str, Any], rows: NDArray[np.int64]) -> Feature:
     return Feature(**found | converted)
 
 
-def _names(names: Sequence[str] | None) -> list[str] | None:
-    if names is None:
+def as_texts(values: object) -> list[str] | None:
+    """An argument that takes one value or several, as a list."""
+    if values is None:
         return None
-    return [names] if isinstance(names, str) else [str(name) for name in names]
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [str(value) for value in values]
+    return [str(values)]
 
 
-def _shown_names(data: Table | Distances, shown_rows: NDArray[np.int64]) -> tuple[str, ...]:
-    names = data.row_names
+def _shown_names(names: tuple[str, ...] | None, shown_rows: NDArray[np.int64]) -> tuple[str, ...]:
     return () if names is None else tuple(names[row] for row in shown_rows)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from .._drawing import degree_noun
 from .._plural import count
+from .._read.columns import cell_text
 from .parts import Feature, Sentinel
 
 if TYPE_CHECKING:
@@ -95,15 +96,20 @@ def feature_span(feature: Feature) -> str:
 
 
 def cautions(result: "Analysis") -> list[str]:
-    by_value: dict[float, list[Sentinel]] = defaultdict(list)
+    by_value: dict[str, list[Sentinel]] = defaultdict(list)
     for sentinel in result.source.sentinels:
-        by_value[sentinel.value].append(sentinel)
-    return [
-        f"The value {value:.15g} appears {sum(s.count for s in group):,} times in "
+        by_value[cell_text(sentinel.value)].append(sentinel)
+    return [note for note in result.source.notes if _is_a_doubt(note)] + [
+        f"The value {value} appears {sum(s.count for s in group):,} times in "
         f"{series([s.column for s in group], limit=4)}, far from the other values. "
-        f"If it means missing, run again with --missing={value:.15g}."
+        f"If it means missing, run again with --missing={value}."
         for value, group in by_value.items()
     ]
+
+
+def _is_a_doubt(note: str) -> bool:
+    """Whether the reader offers another reading, which would change every finding."""
+    return ", pass --" in note
 
 
 def picture_caption(result: "Analysis") -> str:
@@ -128,7 +134,7 @@ def picture_caption(result: "Analysis") -> str:
 def choices(result: "Analysis") -> dict[str, list[str]]:
     """Sentences on what was chosen, by topic."""
     topics = {
-        "File": list(result.source.notes),
+        "File": [note for note in result.source.notes if not _is_a_doubt(note)],
         "Columns": _column_choices(result),
         "Rows": _row_choices(result),
         "Scale": _scale_choices(result),
@@ -196,6 +202,8 @@ def _holes_finding(result: "Analysis", degree: int) -> Finding:
             )
         elif len(search.bars):
             evidence = "Those that appear soon fill in, as they do in noise."
+        elif search.error_bound:
+            evidence = f"None appears among {count(search.n_points, 'evenly spread row')}."
         else:
             evidence = "None appears at any distance."
         return Finding(degree, False, f"No {noun} stands out.", evidence)
