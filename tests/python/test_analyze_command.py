@@ -99,3 +99,19 @@ def test_penguins(data):
 def test_the_sentinel_of_air_quality_is_pointed_out(data):
     run = analyze(data / "tables/AirQualityUCI.csv", "--max-dim", 0)
     assert "--missing=-200" in run.stdout
+
+
+@pytest.mark.parametrize("option", ["--json", "--output"])
+def test_a_table_after_an_option_that_was_taken_for_a_flag_is_not_replaced(option):
+    before = Path(write_circle()).read_text()
+    assert analyze(option, "circle.csv").exit_code == 2
+    assert (files(), Path("circle.csv").read_text()) == (["circle.csv"], before)
+
+
+def test_an_option_for_reading_is_not_ignored_without_a_file():
+    assert (analyze("--as", "distances").exit_code, files()) == (2, [])
+
+
+def test_points_that_look_like_distances_get_a_caution():
+    Path("d.csv").write_text("0,3,5,4\n3,0,4,5\n5,4,0,3\n4,5,3,0\n")
+    assert "! The rows were read as points, but look like distances." in analyze("d.csv").stdout

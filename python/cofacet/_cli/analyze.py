@@ -8,15 +8,6 @@ import typer
 from . import options
 from .messages import naming_options, say, tell
 
-_SCALES = ("auto", "none", "standard")
-
-
-def _parse_scale(word: str) -> str:
-    if word not in _SCALES:
-        raise typer.BadParameter(f"{word!r} is not one of {', '.join(_SCALES)}.")
-    return word
-
-
 File = Annotated[
     str | None,
     typer.Argument(
@@ -42,8 +33,8 @@ Labels = Annotated[
 Scale = Annotated[
     str,
     typer.Option(
-        parser=_parse_scale,
-        metavar="|".join(_SCALES),
+        parser=options.parse_scale,
+        metavar="|".join(options.SCALES),
         help="auto looks at the columns as given, standardised, and on principal components.",
     ),
 ]
@@ -93,39 +84,34 @@ def analyze(
 
     from .._analyze import example, export, words
     from .._analyze.run import Settings, analyze_read
-    from .._atomic import atomic_write
+    from .._json import encode
     from .._read import Distances, Table, table_from
+    from .._report import render
 
     if json is None:
         json = _json_beside(output)
-    options.check_outputs(file, {"--output": output, "--json": json, "--labels": labels})
+    options.check_outputs(
+        file, {"--output": output, "--json": json, "--labels": labels}, tables=["--labels"]
+    )
+    reading = options.Reading(kind, sheet, missing, header, decimal, encoding)
     data: Table | Distances
     if file is None:
+        if reading != options.Reading(missing=missing):
+            raise typer.BadParameter("an option for reading needs a file.", param_hint="FILE")
         name, data = example.NAME, table_from(example.machine_readings(), missing or ())
     else:
         name = "standard input" if file == options.STANDARD_STREAM else Path(file).name
-        data = options.read_input(
-            file,
-            kind=kind,
-            sheet=sheet,
-            missing=missing,
-            encoding=encoding,
-            header=header,
-            decimal=decimal,
-        )
+        data = reading.read(file)
     settings = Settings(columns, exclude, scale, metric, max_dim, landmarks, seed)
     with naming_options():
         result = analyze_read(data, settings, name)
-    reading: dict[str, object] = {"as": kind, "sheet": sheet, "missing": missing}
-    reading |= {"header": header, "decimal": decimal, "encoding": encoding}
-    result = replace(result, options=result.options | reading)
+    result = replace(result, options=result.options | reading.by_option())
 
-    result.to_html(output)
-    if labels is not None:
-        with atomic_write(labels) as table:
-            export.write_labels(result, table)
-    if json is not None:
-        options.write_json(json, result.to_dict())
+    options.write_outputs(
+        (output, lambda stream: stream.write(render(result))),
+        (labels, lambda stream: export.write_labels(result, stream)),
+        (json, lambda stream: stream.write(encode(result.to_dict()))),
+    )
     written = [path for path in (output, json, labels) if path not in (None, "-")]
     show = tell if json == options.STANDARD_STREAM else say
     show(*words.summary(result), "", f"Wrote {words.series(written)}.")

@@ -1,14 +1,14 @@
 """A barcode as lines for the terminal and as CSV."""
 
+import codecs
 import csv
-import io
 import math
 from collections.abc import Iterator, Sequence
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._atomic import atomic_write
 from .._escape import spreadsheet_text
 from .._persistence import Persistence
 from .._plural import count
@@ -33,16 +33,13 @@ def summary(result: Persistence) -> list[str]:
     return lines
 
 
-def write_csv(path: str, result: Persistence, row_names: Sequence[str] | None) -> None:
+def write_csv(stream: BinaryIO, result: Persistence, row_names: Sequence[str] | None) -> None:
     """Write a line for every bar. Its numbers read back bit for bit."""
     header = ["degree", "birth", "death", "significant", "birth_rows", "death_rows"]
-    with atomic_write(path) as file:
-        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-        writer = csv.writer(text)
-        writer.writerow(header + ["birth_names", "death_names"] * (row_names is not None))
-        for degree in range(result.max_dim + 1):
-            writer.writerows(_records(result, degree, row_names))
-        text.detach()  # Flushes, and leaves the closing to atomic_write.
+    writer = csv.writer(codecs.getwriter("utf-8")(stream))
+    writer.writerow(header + ["birth_names", "death_names"] * (row_names is not None))
+    for degree in range(result.max_dim + 1):
+        writer.writerows(_records(result, degree, row_names))
 
 
 def _records(

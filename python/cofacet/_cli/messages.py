@@ -68,7 +68,11 @@ def naming_options() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(_in_option_words(str(error))) from error
+        message = _in_option_words(str(error))
+        option, _, cause = message.partition(" ")
+        if option.startswith("--"):
+            raise typer.BadParameter(f"it {printable(cause)}", param_hint=option) from error
+        raise ValueError(message) from error
     except MemoryError as error:
         raise MemoryError(_in_option_words(str(error))) from error
 

@@ -9,21 +9,25 @@ metric: Metric = "euclidean", json: Json = None, threads: Threads = None``.
 import errno
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, NamedTuple
 
 import typer
 
+from .._atomic import atomic_write
 from .._escape import printable
 
 if TYPE_CHECKING:
-    from .._read import Distances, Kind, Table
+    from .._read import Distances, Table
 
 STANDARD_STREAM = "-"
 _KINDS = ("points", "distances", "lower-distance", "upper-distance", "sparse")
 _RIPSER_KINDS = {"point-cloud": "points", "distance": "distances"}
 _MARKS = {"point": ".", "comma": ","}
+SCALES = ("auto", "none", "standard")
+_DATA_EXTENSIONS = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".npy", ".npz", ".gz")
 _METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation")
 
 
@@ -41,6 +45,10 @@ def _parse_metric(word: str) -> str:
     if word.lower() == "precomputed":
         raise typer.BadParameter("for a file of distances, use --as distances.")
     return _choice(word.lower(), _METRICS)
+
+
+def parse_scale(word: str) -> str:
+    return _choice(word.lower(), SCALES)
 
 
 def _parse_decimal(word: str) -> str:
@@ -148,42 +156,42 @@ Threads = Annotated[
 ]
 
 
-def read_input(
-    file: str,
-    *,
-    kind: str | None,
-    sheet: str | None,
-    missing: list[str] | None,
-    encoding: str,
-    header: bool | None = None,
-    decimal: str | None = None,
-) -> "Table | Distances":
-    """Read a command's input. The command shows the result's notes."""
-    from .._read import ReadOptions, read
+class Reading(NamedTuple):
+    """The options that say how to read a command's input."""
 
-    options = ReadOptions(
-        kind=cast("Kind | None", kind),
-        sheet=sheet,
-        missing=tuple(missing or ()),
-        encoding=encoding,
-        header=header,
-        decimal=cast("Literal['.', ','] | None", decimal),
-    )
-    return read(file, options)
+    kind: str | None = None
+    sheet: str | None = None
+    missing: list[str] | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+
+    def read(self, file: str) -> "Table | Distances":
+        """The command shows the result's notes."""
+        from .._read import ReadOptions, read
+
+        given: dict[str, Any] = self._asdict() | {"missing": tuple(self.missing or ())}
+        return read(file, ReadOptions(**given))
+
+    def by_option(self) -> dict[str, object]:
+        """For the JSON."""
+        return {"as" if name == "kind" else name: value for name, value in self._asdict().items()}
 
 
-def check_outputs(file: str | None, outputs: Mapping[str, str | os.PathLike[str] | None]) -> None:
+def check_outputs(
+    file: str | None, outputs: Mapping[str, str | None], tables: Collection[str] = ()
+) -> None:
     """Fail before the work if an output cannot be written, or would replace the input or another.
 
-    `outputs` maps an option, such as ``"--json"``, to its value. Only ``--json`` may be ``-``.
+    `outputs` maps an option, such as ``"--json"``, to its value. Only ``--json`` may be ``-``, and
+    only the options in `tables` write CSV.
     """
     owners: dict[object, str] = {}
     if file is not None:
         owners[_input_identity(file)] = "the input"
-    for option, value in outputs.items():
-        if value is None or (option == "--json" and value == STANDARD_STREAM):
+    for option, name in outputs.items():
+        if name is None or (option == "--json" and name == STANDARD_STREAM):
             continue
-        name = os.fspath(value)
         if name in ("", STANDARD_STREAM):
             raise typer.BadParameter("it needs the name of a file.", param_hint=option)
         path = Path(name)
@@ -199,19 +207,33 @@ def check_outputs(file: str | None, outputs: Mapping[str, str | os.PathLike[str]
                 param_hint=option,
             )
         owners[identity] = f"the output of {option}"
+        # In `analyze --json data.csv` the user took --json for a flag, and would lose the data.
+        extension = path.suffix.lower()
+        if extension in _DATA_EXTENSIONS and not (extension == ".csv" and option in tables):
+            raise typer.BadParameter(
+                f"{printable(name)} would be written, but not as {extension}. Choose another name.",
+                param_hint=option,
+            )
 
 
-def write_json(destination: str, content: Mapping[str, Any]) -> None:
-    """Write what ``--json`` asks for."""
-    from .._atomic import atomic_write
-    from .._json import encode
-
-    if destination == STANDARD_STREAM:
-        sys.stdout.buffer.write(encode(content))
-        sys.stdout.buffer.flush()
-    else:
-        with atomic_write(destination) as output:
-            output.write(encode(content))
+def write_outputs(*outputs: tuple[str | None, Callable[[BinaryIO], object]]) -> None:
+    """Call each writer whose destination is given. If one fails, no file is replaced."""
+    with ExitStack() as drafts:
+        for name, write in outputs:
+            if name is None:
+                continue
+            try:
+                is_stream = name == STANDARD_STREAM
+                stream = (
+                    sys.stdout.buffer if is_stream else drafts.enter_context(atomic_write(name))
+                )
+                write(stream)
+                stream.flush()
+            except OSError as error:
+                # Unwinding closes the stream, which fails in the same way and hides the name.
+                with suppress(OSError), drafts:
+                    raise
+                raise OSError(error.errno, error.strerror, name) from None
 
 
 def _check_writable(name: str) -> None:

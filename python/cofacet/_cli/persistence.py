@@ -3,7 +3,7 @@
 import math
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
 
@@ -86,20 +86,13 @@ def persistence(
     """
     import cofacet as cf
 
-    from .._json import document
+    from .._json import document, encode
     from .._read import Distances
     from . import bars
 
-    options.check_outputs(file, {"--output": output, "--json": json})
-    data = options.read_input(
-        file,
-        kind=kind,
-        sheet=sheet,
-        missing=missing,
-        encoding=encoding,
-        header=header,
-        decimal=decimal,
-    )
+    options.check_outputs(file, {"--output": output, "--json": json}, tables=["--output"])
+    reading = options.Reading(kind, sheet, missing, header, decimal, encoding)
+    data = reading.read(file)
     notes = list(data.notes)
     tell(*(f"Note: {note}" for note in notes))
     values: Any
@@ -137,22 +130,17 @@ def persistence(
             with points.naming_table_rows():
                 result = points.in_table_rows(cf.rips(values, **settings))
 
-    if output is not None and Path(output).suffix.lower() == ".csv":
-        bars.write_csv(output, result, data.row_names)
-    elif output is not None:
+    def write_json(stream: BinaryIO) -> None:
+        chosen = settings | {"columns": columns, "exclude": exclude} | reading.by_option()
+        content = document(result, options=chosen, sha256=data.sha256, rows=n_rows, columns=names)
+        stream.write(encode(content | {"incomplete_rows": incomplete_rows, "notes": notes}))
+
+    table = output if output is not None and Path(output).suffix.lower() == ".csv" else None
+    if output is not None and table is None:
         cf.save(result, output)
-    if json is not None:
-        chosen: dict[str, object] = {
-            "columns": columns,
-            "exclude": exclude,
-            "as": kind,
-            "sheet": sheet,
-        }
-        chosen |= {"missing": missing, "header": header, "decimal": decimal, "encoding": encoding}
-        content = document(
-            result, options=settings | chosen, sha256=data.sha256, rows=n_rows, columns=names
-        )
-        options.write_json(json, content | {"incomplete_rows": incomplete_rows, "notes": notes})
+    options.write_outputs(
+        (table, lambda stream: bars.write_csv(stream, result, data.row_names)), (json, write_json)
+    )
     if json != options.STANDARD_STREAM:
         say(f"{subject}.", *bars.summary(result))
 
@@ -178,9 +166,6 @@ def _points(
     empty = [c for c in chosen if c.is_numeric and not columns and np.isnan(c.values).all()]
     unusable = {*text, *empty}
     used = [column for column in chosen if column not in unusable]
-    if not used:
-        found = f" It has {listing([column.name for column in chosen])}." if chosen else ""
-        raise ValueError(f"{table.origin.name} has no column of numbers to use.{found}")
     points = complete_rows(used)
     omissions = [
         f"Left out {count(len(group), noun)}: {listing([column.name for column in group])}."

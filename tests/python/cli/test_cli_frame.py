@@ -69,8 +69,6 @@ def test_bad_usage_is_status_2(cofacet, arguments):
         (["-"], "a,b\nc,d\n", "no column of numbers"),
         (["-", "--sheet", "A"], "1,2\n", "--sheet"),
         (["-", "--columns", "z"], "x,y\n1,2\n", "no column 'z'"),
-        (["-", "--field", "4"], "1,2\n", "--field"),
-        (["-", "--field", str(10**30)], "1,2\n", "--field"),
         (["-", "--as", "distances"], "0,1\n2,0\n", "symmetric"),
         (
             ["-", "--metric", "cosine"],
@@ -150,3 +148,29 @@ def test_an_output_never_replaces_redirected_input(rectangle):
         result = run_python("-m", "cofacet", "persistence", "-", "-o", rectangle, stdin=stdin)
     assert result.returncode == 2
     assert "also the input" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["persistence", "--field", "4"],
+        ["persistence", "--field", str(10**30)],
+        ["analyze", "--max-dim", "9"],
+        ["analyze", "--seed", str(2**64)],
+    ],
+)
+def test_an_option_that_the_library_refuses_is_bad_usage(cofacet, rectangle, arguments):
+    result = cofacet(*arguments, str(rectangle))
+    assert result.exit_code == 2
+    assert f"{arguments[1]}: it must be" in result.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize(("command", "output"), [("analyze", "r.html"), ("persistence", "b.csv")])
+def test_an_output_that_fails_is_named_and_spares_the_others(cofacet, rectangle, command, output):
+    Path(output).write_text("before")
+    result = cofacet(command, str(rectangle), "-o", output, "--json", "/dev/full")
+    assert result.exit_code == 1
+    assert "/dev/full: No space left" in result.stderr
+    assert Path(output).read_text() == "before"
+    assert {path.name for path in Path().iterdir()} == {output, rectangle.name}
