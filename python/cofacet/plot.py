@@ -3,18 +3,20 @@
 Each function draws on `ax`, or on a new figure, and returns the Axes.
 """
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._arguments import as_floats, as_integer
 from ._drawing import degree_color, degree_noun, faces
+from ._persistence import Persistence
 
 if TYPE_CHECKING:
-    from ._persistence import Persistence
+    from ._analyze import Analysis
 
 __all__ = ["barcode", "cycle", "diagram"]
 
@@ -33,7 +35,7 @@ class Bars(Protocol):
     def significant(self, k: int, /) -> NDArray[np.integer[Any]]: ...
 
 
-def diagram(p: Bars, *, ax: Axes | None = None) -> Axes:
+def diagram(p: "Bars | Analysis", *, ax: Axes | None = None) -> Axes:
     """Draw each bar as the point (birth, death), in one colour a degree.
 
     Bars that stand out from noise are large. Infinite bars lie on a dotted line at the top.
@@ -45,6 +47,7 @@ def diagram(p: Bars, *, ax: Axes | None = None) -> Axes:
     >>> ax.get_xlabel()
     'Birth'
     """
+    p = _bars_of(p)
     ax = ax or _new_axes()
     never = _place_of_infinity(p)
     ax.plot([0, never], [0, never], color=_RULE_COLOR, linewidth=1, zorder=1)
@@ -64,16 +67,20 @@ def diagram(p: Bars, *, ax: Axes | None = None) -> Axes:
         )
     limits = (-0.05 * never, 1.08 * never)
     ax.set(xlim=limits, ylim=limits, xlabel="Birth", ylabel="Death", aspect="equal")
-    ax.legend(loc="lower right", frameon=False)
+    for handle in ax.legend(loc="lower right", frameon=False).legend_handles:
+        if isinstance(handle, PathCollection):  # Else its size says that a degree stands out.
+            handle.set_sizes([30])
     return ax
 
 
-def barcode(p: Bars, *, max_bars: int | None = 30, ax: Axes | None = None) -> Axes:
+def barcode(p: "Bars | Analysis", *, max_bars: int | None = 30, ax: Axes | None = None) -> Axes:
     """Draw each bar as a line from birth to death, by degree and longest first.
 
     Bars that stand out from noise are thick. Infinite bars end at a dotted line on the right.
     Only the `max_bars` longest of each degree are drawn, which the axis states; None draws all.
     """
+    p = _bars_of(p)
+    max_bars = None if max_bars is None else as_integer("max_bars", max_bars)
     if max_bars is not None and max_bars < 1:
         raise ValueError(f"barcode: max_bars must be at least 1, got {max_bars}. None draws all.")
     ax = ax or _new_axes()
@@ -101,9 +108,7 @@ def barcode(p: Bars, *, max_bars: int | None = 30, ax: Axes | None = None) -> Ax
     return ax
 
 
-def cycle(
-    p: "Persistence", X: ArrayLike, k: int = 1, i: int = 0, *, ax: Axes | None = None
-) -> Axes:
+def cycle(p: Persistence, X: ArrayLike, k: int = 1, i: int = 0, *, ax: Axes | None = None) -> Axes:
     """Draw the points, and on them the cycle of bar `i` in degree `k`.
 
     `X` has shape (n, d), with a row for each point that `p` was computed from. It may be other
@@ -111,13 +116,19 @@ def cycle(
     the points are projected on the plane that shows the cycle best; three columns on 3-D axes are
     drawn as they are.
     """
-    points = np.array(X, dtype=np.float64, order="C")
+    if not isinstance(p, Persistence):
+        raise ValueError(
+            f"cycle: p must be a result of cf.rips, got {type(p).__name__}. "
+            "An analysis draws its cycles in its report, with to_html."
+        )
+    points = as_floats("X", X).astype(np.float64)
     simplices = np.ascontiguousarray(p.cycle(k, i)[0], dtype=np.int64)
     if points.ndim != 2 or len(points) <= simplices.max():
         raise ValueError(
             f"cycle: X must have shape (n, d) and reach row {simplices.max()}, got {points.shape}. "
             "Pass coordinates with a row for each point that p was computed from."
         )
+    k = simplices.shape[1] - 1  # The caller's may count from the end.
     in_space = ax is not None and ax.name == "3d"
     if in_space and points.shape[1] != 3:
         raise ValueError(f"cycle: 3-D axes need X with 3 columns, got {points.shape[1]}.")
@@ -143,6 +154,13 @@ def cycle(
     return ax
 
 
+def _bars_of(p: Any) -> Bars:
+    bars = getattr(p, "persistence", p)
+    if not hasattr(bars, "significant"):
+        raise ValueError(f"p must be a result of cf.rips or cf.analyze, got {type(p).__name__}.")
+    return cast(Bars, bars)
+
+
 def _new_axes() -> Axes:
     # Only here, so that a caller who brings a Figure of their own needs no backend.
     import matplotlib.pyplot as plt
@@ -156,7 +174,12 @@ def _label(k: int) -> str:
 
 def _place_of_infinity(p: Bars) -> float:
     ends = np.concatenate([p[k].ravel() for k in range(p.max_dim + 1)])
-    return 1.1 * (float(ends[np.isfinite(ends)].max(initial=0)) or 1)
+    last = float(ends[np.isfinite(ends)].max(initial=0))
+    # Bars that a threshold cut off lasted up to it, and must not look short. One piece never ends.
+    threshold = getattr(p, "threshold", np.inf)
+    if np.isinf(ends).sum() > 1 and np.isfinite(threshold):
+        last = max(last, threshold)
+    return 1.1 * (last or 1)
 
 
 def _stands_out(p: Bars, k: int) -> NDArray[np.bool_]:

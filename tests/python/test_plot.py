@@ -82,3 +82,15 @@ def test_cycles_of_other_degrees(k, projection):
 def test_cycle_needs_a_row_for_each_point():
     with pytest.raises(ValueError, match="X must have shape"):
         cf.plot.cycle(cf.rips(RECTANGLE), RECTANGLE[:3])
+
+
+def test_a_loop_that_a_threshold_cuts_off_is_drawn_beyond_the_threshold(ax):
+    cf.plot.diagram(cf.rips(planted.circle(200), threshold=1.5), ax=ax)
+    assert ax.collections[1].get_offsets()[:, 1].max() > 1.5
+
+
+@pytest.mark.parametrize("draw", [cf.plot.diagram, cf.plot.barcode])
+def test_an_analysis_is_drawn_and_an_array_is_refused(ax, draw):
+    assert draw(cf.analyze(planted.circle(50)), ax=ax) is ax
+    with pytest.raises(ValueError, match="p must be a result"):
+        draw(np.array([[0.0, 1.0]]), ax=ax)

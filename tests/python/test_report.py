@@ -80,3 +80,13 @@ def test_in_a_browser_it_draws_offline_and_keeps_text_as_text(report, page):
     page.reload()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert (complaints, set(requests)) == ([], {report.as_uri()})
+
+
+def test_far_rows_do_not_shrink_a_loop_to_a_dot(tmp_path, page):
+    X = planted.circle(120)
+    X[:3, 0] = -20_000
+    cf.analyze(X, scale="none").to_html(tmp_path / "r.html")
+    page.goto((tmp_path / "r.html").as_uri())
+    page.wait_for_selector("#feature-0 .js-line", state="attached")
+    low, high = page.evaluate("document.getElementById('feature-0').layout.xaxis.range")
+    assert -10 < low < -1 < 1 < high < 10

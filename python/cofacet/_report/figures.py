@@ -40,15 +40,18 @@ def figure_data(result: "Analysis") -> dict[str, Any]:
     }
 
 
-def _coordinates(points: NDArray[np.float64]) -> dict[str, list[float]]:
-    extent = float(np.ptp(points, axis=0).max()) or 1.0
+def _coordinates(
+    points: NDArray[np.float64], subject: NDArray[np.intp] | slice = np.s_[:]
+) -> dict[str, list[float]]:
+    """Rounded to what a picture of the rows in `subject` can show."""
+    extent = float(np.ptp(points[subject], axis=0).max() or np.ptp(points, axis=0).max()) or 1.0
     decimals = _COORDINATE_DIGITS - math.floor(math.log10(extent))
     x, y = ([round(value, decimals) for value in axis] for axis in points.T.tolist())
     return {"x": x, "y": y}
 
 
 def _feature(feature: Feature, shown_rows: NDArray[np.int64]) -> dict[str, Any]:
-    return _coordinates(feature.picture) | {
+    return _coordinates(feature.picture, np.searchsorted(shown_rows, feature.rows)) | {
         "degree": feature.degree,
         "near": feature.near.astype(int).tolist(),
         "edges": np.searchsorted(shown_rows, faces(feature.simplices, 2)).tolist(),

@@ -115,8 +115,8 @@
     };
   }
 
-  function drawRows(id, traces) {
-    const layout = { xaxis: axis(), yaxis: axis({ scaleanchor: "x" }) };
+  function drawRows(id, traces, x = {}, y = {}) {
+    const layout = { xaxis: axis(x), yaxis: axis({ scaleanchor: "x", ...y }) };
     draw(id, traces, layout, describeRow);
   }
 
@@ -127,6 +127,16 @@
     drawRows("picture", [
       dots(figures.picture, everyRow, { color: colors, size: dotSize, opacity: 0.8 }),
     ]);
+  }
+
+  // The two axes' settings, so that far rows do not shrink a cycle to a dot.
+  function closeUp(view, places) {
+    const ends = (values) => [Math.min(...values), Math.max(...values)];
+    const width = (box) => Math.max(...box.map(([low, high]) => high - low));
+    const box = [view.x, view.y].map((values) => ends(pick(values, places)));
+    const size = width(box);
+    if (!size || 4 * size > width([view.x, view.y].map(ends))) return [];
+    return box.map(([low, high]) => ({ range: [low - size / 2, high + size / 2] }));
   }
 
   function drawFeature(feature, index, colors) {
@@ -141,10 +151,12 @@
       type: "scatter", mode: "lines", hoverinfo: "skip", opacity: isLoop ? 1 : 0.45,
       x: segments(feature.x), y: segments(feature.y), line: { color, width: isLoop ? 2.5 : 1 },
     };
-    const members = dots(feature, [...new Set(feature.edges.flat())], {
+    const corners = [...new Set(feature.edges.flat())];
+    const members = dots(feature, corners, {
       color: isLoop ? "#fff" : color, size: isLoop ? 5 : 3, line: { color, width: 1.5 },
     });
-    drawRows(`feature-${index}`, [layer(false, 0.13), layer(true, 0.6), outline, members]);
+    const traces = [layer(false, 0.13), layer(true, 0.6), outline, members];
+    drawRows(`feature-${index}`, traces, ...closeUp(feature, corners));
   }
 
   function drawDiagram() {
