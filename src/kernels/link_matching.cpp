@@ -9,7 +9,8 @@ namespace {
 constexpr Index kLineVectors = kLineWords / kWideLanes;
 constexpr Index kVectorBits = kWideLanes * kWordBits;
 constexpr Index kNone = -1;
-constexpr int kBulkStrikes = 24;
+constexpr int kStrikesAtOnce = 4;
+constexpr int kBulkStrikes = 32;
 constexpr int kApexTries = 32;
 constexpr int kApexFinalists = 4;
 constexpr Index kWorkBetweenPolls = 1 << 20;
@@ -80,7 +81,7 @@ class Matcher {
     return kNone;
   }
   [[nodiscard]] Index first(const Words* set) const {
-    return first_of([&](Index i) { return set[i]; });
+    return first_of([set](Index i) { return set[i]; });
   }
 
   /// Writes a set whose i-th vector is `vector(i)`. Returns whether it has a member.
@@ -92,17 +93,21 @@ class Matcher {
   }
 
   /// Calls `visit` on the members in rising order while it returns true. Returns whether it did.
-  template <class Visit>
-  bool for_each(const Words* set, const Visit& visit) const {
+  template <class Source, class Visit>
+  bool for_each(const Source& vector, const Visit& visit) const {
     for (Index i = 0; i < width(); ++i) {
-      for (Word lanes = nonzero(set[i]); lanes != 0; lanes &= lanes - 1) {
-        const Index word = i * kWideLanes + lowest_bit(lanes);
-        for (Word bits = words(set)[word]; bits != 0; bits &= bits - 1) {
-          if (!visit(word * kWordBits + lowest_bit(bits))) return false;
+      const Words members = vector(i);
+      for (Word lanes = nonzero(members); lanes != 0; lanes &= lanes - 1) {
+        const int lane = lowest_bit(lanes);
+        for (Word bits = members[lane]; bits != 0; bits &= bits - 1) {
+          if (!visit(i * kVectorBits + lane * kWordBits + lowest_bit(bits))) return false;
         }
       }
     }
     return true;
+  }
+  static auto stored(const Words* set) {
+    return [set](Index i) { return set[i]; };
   }
 
   [[nodiscard]] Index count(const Words* set) const {
@@ -120,9 +125,13 @@ class Matcher {
     Index apex = first_of(common);
     if (apex == kNone) emit(0);
     if (apex == kNone || walk_.picks == 0) return apex;
+    if (walk_.full_picks == 1) {
+      list_components(0, common, apex);
+      return apex;
+    }
     Words* link = sets(0);
     assign(link, common);
-    if (walk_.full_picks > 1 && improve_apex(link, apex)) return apex;
+    if (improve_apex(link, apex)) return apex;
     if (walk_.picks < walk_.full_picks) {
       if (match(0, walk_.picks, apex)) return apex;
       walk_.retract(walk_.context, step_);
@@ -171,14 +180,14 @@ class Matcher {
       walk_.poll(walk_.context);
     }
     const Words* set = sets(depth);
+    if (depth + 1 == picks) return list_components(depth, stored(set), apex);
     Words* outside = sets(depth) + width();
     Words* cone = outside + width();
     const Words* near = row(apex);
     if (!assign(outside, [&](Index i) { return set[i] & ~near[i]; })) return true;
     assign(cone, [&](Index i) { return set[i] & near[i]; });
-    if (depth + 1 == picks) return list_components(depth, apex);
     Words* next = sets(depth + 1);
-    return for_each(outside, [&](Index picked) {
+    return for_each(stored(outside), [&](Index picked) {
       walk_.path[depth] = static_cast<Vertex>(picked);
       const Words* around = row(picked);
       const bool any = assign(next, [&](Index i) { return cone[i] & around[i]; });
@@ -190,25 +199,17 @@ class Matcher {
 
   /// On the last level, cells in one connected component have homologous boundaries, so one cell
   /// for each component apart from the cone's spans them all.
-  bool list_components(int depth, Index apex) {
-    const Words* set = sets(depth);
+  template <class Source>
+  bool list_components(int depth, const Source& set, Index apex) {
     Words* outside = sets(depth) + width();
-    Words* cone = outside + width();
-    int strikes = 0;
-    bool any = true;
-    for_each(cone, [&](Index member) {
-      if (member == apex) return true;
-      const Words* around = row(member);
-      any = assign(outside, [&](Index i) { return outside[i] & ~around[i]; });
-      return any && ++strikes < kBulkStrikes;
-    });
-    if (!any) return true;
+    Words* pending = outside + width();
+    if (!strike_cone(set, apex, outside)) return true;
 
     // What is left may still hang on the cone, or on what was struck out.
-    for_each(outside, [&](Index vertex) {
+    for_each(stored(outside), [&](Index vertex) {
       const Words* around = row(vertex);
-      if (first_of([&](Index i) { return set[i] & ~outside[i] & around[i]; }) != kNone) {
-        strike_component(vertex, outside, cone);
+      if (first_of([&](Index i) { return set(i) & ~outside[i] & around[i]; }) != kNone) {
+        strike_component(vertex, outside, pending);
       }
       return true;
     });
@@ -216,9 +217,37 @@ class Matcher {
       if (depth + 1 < walk_.full_picks) return false;
       walk_.path[depth] = static_cast<Vertex>(vertex);
       emit(depth + 1);
-      strike_component(vertex, outside, cone);
+      strike_component(vertex, outside, pending);
     }
     return true;
+  }
+
+  /// Writes the part of the set that is adjacent neither to the apex nor to the first few members
+  /// of its cone, and returns whether there is any. It takes several members at once, because
+  /// whether one more is needed is hard to predict.
+  template <class Source>
+  bool strike_cone(const Source& set, Index apex, Words* outside) const {
+    const Words* near = row(apex);
+    if (!assign(outside, [&](Index i) { return set(i) & ~near[i]; })) return false;
+    const Words* rows[kStrikesAtOnce];
+    int taken = 0;
+    bool any = true;
+    const auto strike = [&] {
+      any = assign(outside, [&](Index i) {
+        Words rest = outside[i];
+        for (const Words* around : rows) rest &= ~around[i];
+        return rest;
+      });
+    };
+    for (const Words*& around : rows) around = near;
+    const bool ran_out = for_each([&](Index i) { return set(i) & near[i]; },
+                                  [&](Index member) {
+                                    rows[taken++ % kStrikesAtOnce] = row(member);
+                                    if (taken % kStrikesAtOnce == 0) strike();
+                                    return any && taken < kBulkStrikes;
+                                  });
+    if (ran_out && taken % kStrikesAtOnce != 0) strike();
+    return any;
   }
 
   /// Removes from `set` all that is connected to `vertex` within it.

@@ -20,6 +20,8 @@ class UnionFind {
     return item;
   }
 
+  void prefetch(Vertex item) const { __builtin_prefetch(&parent_[item]); }
+
   /// Joins the sets of `a` and `b`. Returns false if they were one already.
   bool join(Vertex a, Vertex b) {
     a = find(a);

@@ -194,11 +194,10 @@ class BandSweep {
         {.edges = worker.steps, .names = {}, .key = [&](Index i) { return high_half(words[i]); }},
         round.picks, cells, monitor_);
     worker.position += std::ssize(words);
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      // Without picks no loop is alive, so no label will be asked for but a new loop's own.
-      const bool critical = apexes[i] == kernels::kNoApex;
-      if (round.picks == 0 && !critical) continue;
-      filtration_.set_apex(worker.steps[i].u, worker.steps[i].v, critical ? kNoVertex : apexes[i]);
+    if (round.picks > 0) return filtration_.set_apexes(worker.steps, apexes);
+    // No loop is alive, so no label will be asked for but a new loop's own.
+    for (const auto& group : cells.groups()) {
+      filtration_.set_apexes({&worker.steps[group.step], 1}, {&apexes[group.step], 1});
     }
   }
 

@@ -161,8 +161,11 @@ Vertex DenseFiltration::apex(Vertex u, Vertex v) const {
   return apex == kernels::kNoApex ? kNoVertex : apex;
 }
 
-void DenseFiltration::set_apex(Vertex u, Vertex v, Vertex apex) {
-  apexes_[place_in_triangle(u, v)] = static_cast<std::uint16_t>(apex);
+void DenseFiltration::set_apexes(std::span<const kernels::Step> edges,
+                                 std::span<const std::uint16_t> apexes) {
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    apexes_[place_in_triangle(edges[i].u, edges[i].v)] = apexes[i];
+  }
 }
 
 void DenseFiltration::prefetch(Vertex u, Vertex v) const {

@@ -20,7 +20,8 @@ class DenseFiltration final : public EdgeFiltration {
   [[nodiscard]] double value(Vertex u, Vertex v) const override;
   [[nodiscard]] double length(Vertex u, Vertex v) const override;
   [[nodiscard]] Vertex apex(Vertex u, Vertex v) const override;
-  void set_apex(Vertex u, Vertex v, Vertex apex) override;
+  void set_apexes(std::span<const kernels::Step> edges,
+                  std::span<const std::uint16_t> apexes) override;
   void prefetch(Vertex u, Vertex v) const override;
   [[nodiscard]] Vertex next_common(std::span<const Vertex> clique, Vertex from,
                                    Edge now) const override;

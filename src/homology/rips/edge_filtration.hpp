@@ -69,7 +69,8 @@ class EdgeFiltration {
 
   /// These take u < v. Threads may work on different edges at once.
   [[nodiscard]] virtual Vertex apex(Vertex u, Vertex v) const = 0;
-  virtual void set_apex(Vertex u, Vertex v, Vertex apex) = 0;
+  virtual void set_apexes(std::span<const kernels::Step> edges,
+                          std::span<const std::uint16_t> apexes) = 0;
   /// Starts loading an edge's key and apex.
   virtual void prefetch(Vertex u, Vertex v) const = 0;
 

@@ -135,7 +135,7 @@ void match_hub(SparseFiltration& filtration, const Patches& patches, Vertex hub,
     if (other < hub || patches.home[other] != Patches::kHub) continue;
     const Edge edge = filtration.edge(hub, other);
     const auto emit = [&](std::span<const Vertex> picked) { cells.add(edge, 0, picked); };
-    filtration.set_apex(hub, other, replay.match(edge, picks, monitor, emit));
+    filtration.set_apex_at(filtration.find(hub, other), replay.match(edge, picks, monitor, emit));
   }
 }
 

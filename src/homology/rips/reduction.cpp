@@ -21,6 +21,11 @@ bool Reduction::merge(Edge edge) {
 
 void Reduction::prefetch(const CriticalCells& cells, const CriticalCells::Group& group) const {
   const Edge edge = group.edge;
+  if (cells.first_picks(group).empty()) {
+    components_.prefetch(edge.u);
+    components_.prefetch(edge.v);
+    return;
+  }
   filtration_.prefetch(edge.u, edge.v);
   for (const Vertex pick : cells.first_picks(group)) {
     for (const Vertex end : {edge.u, edge.v}) {

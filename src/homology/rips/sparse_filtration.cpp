@@ -40,8 +40,14 @@ Key SparseFiltration::key(Vertex u, Vertex v) const {
 
 Vertex SparseFiltration::apex(Vertex u, Vertex v) const { return slots_[lower_entry(u, v)].apex; }
 
-void SparseFiltration::set_apex(Vertex u, Vertex v, Vertex apex) {
-  set_apex_at(lower_entry(u, v), apex);
+void SparseFiltration::set_apexes(std::span<const kernels::Step> edges,
+                                  std::span<const std::uint16_t> apexes) {
+  constexpr std::size_t kAhead = 12;
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    if (i + kAhead < edges.size()) prefetch(edges[i + kAhead].u, edges[i + kAhead].v);
+    set_apex_at(lower_entry(edges[i].u, edges[i].v),
+                apexes[i] == kernels::kNoApex ? kNoVertex : apexes[i]);
+  }
 }
 
 void SparseFiltration::prefetch(Vertex u, Vertex v) const {

@@ -21,7 +21,8 @@ class SparseFiltration final : public EdgeFiltration {
   }
   [[nodiscard]] double length(Vertex u, Vertex v) const override { return value(u, v); }
   [[nodiscard]] Vertex apex(Vertex u, Vertex v) const override;
-  void set_apex(Vertex u, Vertex v, Vertex apex) override;
+  void set_apexes(std::span<const kernels::Step> edges,
+                  std::span<const std::uint16_t> apexes) override;
   [[nodiscard]] Vertex next_common(std::span<const Vertex> clique, Vertex from,
                                    Edge now) const override;
   void collect(Vertex u, Key low, Key high, Buffer<std::uint64_t>& edges) const override;
