@@ -53,7 +53,7 @@ void bind_metric(nb::module_& module) {
           "from_points",
           [](const MatrixArray& points, std::string_view metric) {
             const MatrixView view = view_of(points);
-            const nb::gil_scoped_release release;
+            const Released released;
             return Space{PointCloud(view, parse_metric(metric))};
           },
           "points"_a, "metric"_a)
@@ -70,7 +70,7 @@ void bind_metric(nb::module_& module) {
           "from_condensed",
           [](const MatrixArray& condensed) {
             const MatrixView view = view_of(condensed);
-            const nb::gil_scoped_release release;
+            const Released released;
             return Space{DistanceMatrix::from_condensed(view)};
           },
           "condensed"_a)

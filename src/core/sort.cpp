@@ -47,12 +47,13 @@ void finish_sort(const Word* from, Word* to, Index count) {
 }
 
 /// Each level of the recursion settles at least 5 of the 64 bits.
-void sort_range(Word* words, Word* spare, Index count) {
+void sort_range(Word* words, Word* spare, Index count, Monitor* monitor) {
   if (count <= kSmall) {
     if (count > 1) finish_sort(words, words, count);
     return;
   }
   if (std::is_sorted(words, words + count)) return;
+  if (monitor != nullptr && count > 2048) monitor->poll();
   if (count > Index{UINT32_MAX}) return std::sort(words, words + count);
   Word least = words[0];
   Word most = least;
@@ -78,17 +79,26 @@ void sort_range(Word* words, Word* spare, Index count) {
   if (largest > kSmall) {
     start = 0;
     for (Index b = 0; b < buckets.count; start = next[b++]) {
-      if (next[b] - start > kSmall) sort_range(spare + start, words + start, next[b] - start);
+      if (next[b] - start > kSmall)
+        sort_range(spare + start, words + start, next[b] - start, monitor);
     }
   }
   finish_sort(spare, words, count);
 }
 
+Word* spare_for(std::span<Word> words, Buffer<Word>& scratch) {
+  if (scratch.size() < words.size()) scratch = Buffer<Word>(words.size() + words.size() / 8);
+  return scratch.data();
+}
+
 }  // namespace
 
 void sort_words(std::span<Word> words, Buffer<Word>& scratch) {
-  if (scratch.size() < words.size()) scratch = Buffer<Word>(words.size() + words.size() / 8);
-  sort_range(words.data(), scratch.data(), std::ssize(words));
+  sort_range(words.data(), spare_for(words, scratch), std::ssize(words), nullptr);
+}
+
+void sort_words(std::span<Word> words, Buffer<Word>& scratch, Monitor& monitor) {
+  sort_range(words.data(), spare_for(words, scratch), std::ssize(words), &monitor);
 }
 
 void merge_and_sort_words(std::span<const Buffer<Word>> parts, Buffer<Word>& sorted,
@@ -141,7 +151,8 @@ void merge_and_sort_words(std::span<const Buffer<Word>> parts, Buffer<Word>& sor
   std::vector<Buffer<Word>> scratch(workers);
   parallel_for(ceil_div(buckets.count, kGroup), workers, monitor, [&](Index group, int worker) {
     for (Index b = group * kGroup; b < std::min(buckets.count, (group + 1) * kGroup); ++b) {
-      sort_words({sorted.data() + start[b], sorted.data() + start[b + 1]}, scratch[worker]);
+      sort_words({sorted.data() + start[b], sorted.data() + start[b + 1]}, scratch[worker],
+                 monitor);
     }
   });
 }

@@ -13,7 +13,7 @@ constexpr int kStrikesAtOnce = 4;
 constexpr int kBulkStrikes = 32;
 constexpr int kApexTries = 32;
 constexpr int kApexFinalists = 4;
-constexpr Index kWorkBetweenPolls = 1 << 20;
+constexpr Index kWorkBetweenPolls = 1 << 16;
 
 /// `Lines` is the size of a set, or 0 if only the walk knows it.
 template <Index Lines>
@@ -30,6 +30,7 @@ class Matcher {
       const Step edge = walk_.steps[step_];
       if (walk_.wanted == nullptr || walk_.wanted[step_] != 0) {
         if (Lines == 0 && step_ + 2 < walk_.count) prefetch(walk_.steps[step_ + 2]);
+        count_work();
         walk_.apexes[step_] = static_cast<std::uint16_t>(match_edge(edge));
       }
       add(row(edge.u), edge.v);
@@ -116,6 +117,12 @@ class Matcher {
     return members;
   }
 
+  void count_work() {
+    if ((work_ += width()) < kWorkBetweenPolls) return;
+    work_ = 0;
+    walk_.poll(walk_.context);
+  }
+
   void emit(int picked) const { walk_.emit(walk_.context, step_, walk_.path, picked); }
 
   Index match_edge(Step edge) {
@@ -175,10 +182,7 @@ class Matcher {
   /// `picks` deep. With fewer than the full picks, it stops and returns false on
   /// finding a cell that has them all.
   bool match(int depth, int picks, Index apex) {
-    if ((work_ += width()) > kWorkBetweenPolls) {
-      work_ = 0;
-      walk_.poll(walk_.context);
-    }
+    count_work();
     const Words* set = sets(depth);
     if (depth + 1 == picks) return list_components(depth, stored(set), apex);
     Words* outside = sets(depth) + width();

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/metric/typical_distance.hpp>
 
 #include "metric/norm.hpp"
 
@@ -45,6 +46,25 @@ void normalise(std::span<double> row, Metric metric, Index number) {
   for (double& value : row) value /= std::sqrt(squares);
 }
 
+/// A power of two by which to divide, so that squared differences neither overflow nor vanish.
+double unit_for(std::span<const double> values, Index dimension) {
+  const auto extreme = [](double x) {
+    return std::abs(x) > 0x1p400 || (x != 0 && std::abs(x) < 0x1p-400);
+  };
+  if (std::ranges::none_of(values, extreme)) return 1;
+  const auto largest = std::ranges::max_element(values, {}, [](double x) { return std::abs(x); });
+  const double typical =
+      typical_distance(std::ssize(values), [&](Index i) { return std::abs(values[i]); });
+  // Tiny entries, such as probabilities, lose nothing that matters beside ordinary ones.
+  if (std::abs(*largest) > 0x1p400 && typical > 0 && std::abs(*largest) * 0x1p-800 > typical) {
+    const Index place = largest - values.begin();
+    reject("points: row ", place / dimension, ", column ", place % dimension, " is ", *largest,
+           ", so large that the distances among the other rows would be lost. If it stands for a ",
+           "missing value, drop or fill in that row.");
+  }
+  return std::ldexp(1.0, std::max(std::ilogb(*largest) - 490, -1000));
+}
+
 std::shared_ptr<const Buffer<double>> gather(const Buffer<double>& values, Index width,
                                              std::span<const Index> rows) {
   auto chosen = std::make_shared<Buffer<double>>(rows.size() * width);
@@ -82,10 +102,8 @@ PointCloud::PointCloud(MatrixView points, Metric metric)
     }
     coordinates_ = directions;
   } else if (metric == Metric::euclidean) {
-    const double largest = largest_size(*given);
-    if (largest > 0x1p400 || (largest > 0 && largest < 0x1p-100)) {
-      // Leaves as much room as possible for differences that are far smaller than the coordinates.
-      unit_ = std::ldexp(1.0, std::max(std::ilogb(largest) - 400, -1000));
+    unit_ = unit_for(*given, dimension_);
+    if (unit_ != 1) {
       auto scaled = std::make_shared<Buffer<double>>(*given);
       for (double& value : *scaled) value /= unit_;
       coordinates_ = scaled;

@@ -72,7 +72,7 @@ class PlainReduction {
       Column boundary;
       add_boundary(boundary, cell.vertices, 1);
       Index total = 0;
-      for (const auto [place, times] : boundary) total += times * values[place];
+      for (const auto& [place, times] : boundary) total += times * values[place];
       if (total % field_ != 0) return false;
     }
     Index total = 0;
@@ -136,7 +136,7 @@ class PlainReduction {
       const Column& other = columns_[pivot];
       Index times = 1;
       while ((value + times * other.rbegin()->second) % field_ != 0) ++times;
-      for (const auto [place, entry] : other) add(column, place, times * entry);
+      for (const auto& [place, entry] : other) add(column, place, times * entry);
       latest = std::max(latest, deaths_[pivot]);
     }
     return latest;

@@ -13,6 +13,9 @@ namespace cofacet {
 /// half of a word and its position in the low half. `scratch` grows as needed.
 void sort_words(std::span<std::uint64_t> words, Buffer<std::uint64_t>& scratch);
 
+/// The same for an array that may be so long that it should be possible to cancel.
+void sort_words(std::span<std::uint64_t> words, Buffer<std::uint64_t>& scratch, Monitor& monitor);
+
 /// Sorts the words of all the parts into `sorted`, on all threads.
 void merge_and_sort_words(std::span<const Buffer<std::uint64_t>> parts,
                           Buffer<std::uint64_t>& sorted, Monitor& monitor);

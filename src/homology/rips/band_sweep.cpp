@@ -108,21 +108,18 @@ class BandSweep {
       edges.reserve(expected + expected / 4 + n);
       for (Vertex u = first_vertex(part), end = first_vertex(part + 1); u < end; ++u) {
         filtration_.collect(u, low, high, edges);
+        if (u % 16 == 0) monitor_.poll();
       }
       parts_[part] = std::move(edges);
     });
     merge_and_sort_words(parts_, band_, monitor_);
     order_ties();
-    const auto end = std::ranges::partition_point(band_, [&](std::uint64_t word) {
-      return !filtration_.before(filtration_.final_edge(), unpack_edge(word));
-    });
-    band_.erase(end, band_.end());
   }
 
   void order_ties() {
     const std::vector<Index> cuts = cuts_between_keys(band_);
     parallel_for(std::ssize(cuts) - 1, get_threads(), monitor_, [&](Index i, int /*worker*/) {
-      filtration_.order_ties({&band_[cuts[i]], band_.data() + cuts[i + 1]},
+      filtration_.order_ties({&band_[cuts[i]], band_.data() + cuts[i + 1]}, monitor_,
                              [&](std::uint64_t word) {
                                const Edge edge = unpack_edge(word);
                                return filtration_.value(edge.u, edge.v);

@@ -35,30 +35,30 @@ std::vector<CriticalCells> sort_cells(const EdgeFiltration& filtration,
   const std::vector<Index> cuts = cuts_between_keys(order);
   std::vector<CriticalCells> sorted(cuts.size() - 1);
   parallel_for(std::ssize(sorted), get_threads(), monitor, [&](Index part, int /*worker*/) {
-    Buffer<Source> chosen(cuts[part + 1] - cuts[part]);
-    for (std::size_t i = 0; i < chosen.size(); ++i)
-      chosen[i] = sources[low_half(order[cuts[part] + i])];
-    // Among equal keys: first by the ends, and then by the exact lengths.
-    const auto by_ends = [](const Source& source) {
-      const Edge edge = source.group.edge;
-      return std::pair(edge.key, make_word(edge.u, edge.v));
-    };
-    for (auto begin = chosen.begin(); begin != chosen.end();) {
-      const Key key = begin->group.edge.key;
-      const auto end = std::find_if(
-          begin, chosen.end(), [&](const Source& source) { return source.group.edge.key != key; });
-      std::ranges::sort(std::exchange(begin, end), end, {}, by_ends);
-    }
+    // Among equal keys: first by the ends, and then by the exact lengths. Each pass is stable.
+    Buffer<std::uint32_t> chosen(cuts[part + 1] - cuts[part]);
+    std::transform(&order[cuts[part]], order.data() + cuts[part + 1], chosen.begin(), low_half);
     Buffer<std::uint64_t> ranked(chosen.size());
-    for (std::uint32_t i = 0; i < chosen.size(); ++i)
-      ranked[i] = make_word(chosen[i].group.edge.key, i);
-    filtration.order_ties(ranked, [&](std::uint64_t word) {
-      const Edge edge = chosen[low_half(word)].group.edge;
-      return filtration.value(edge.u, edge.v);
-    });
+    Buffer<std::uint64_t> scratch;
+    const auto edge_of = [&](std::uint64_t word) {
+      return sources[chosen[low_half(word)]].group.edge;
+    };
+    for (const auto field : {&Edge::v, &Edge::u, &Edge::key}) {
+      for (std::uint32_t i = 0; i < chosen.size(); ++i) ranked[i] = make_word(edge_of(i).*field, i);
+      sort_words(ranked, scratch, monitor);
+      if (field == &Edge::key) {
+        filtration.order_ties(ranked, monitor, [&](std::uint64_t word) {
+          return filtration.value(edge_of(word).u, edge_of(word).v);
+        });
+      }
+      for (std::uint64_t& word : ranked) word = chosen[low_half(word)];
+      std::ranges::copy(ranked, chosen.begin());
+      monitor.poll();
+    }
     CriticalCells cells;
-    for (const std::uint64_t word : ranked) {
-      cells.append(*chosen[low_half(word)].list, chosen[low_half(word)].group);
+    for (const std::uint32_t source : chosen) {
+      if (source % 4096 == 0) monitor.poll();
+      cells.append(*sources[source].list, sources[source].group);
     }
     sorted[part] = std::move(cells);
   });

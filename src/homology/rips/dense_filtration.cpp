@@ -199,13 +199,15 @@ void DenseFiltration::collect(Vertex u, Key low, Key high, Buffer<std::uint64_t>
   const Key* row = keys(u);
   kernels::active().mask_between(row + first * kWordBits, count, low, high, masks.data());
   masks[0] &= ~Word{0} << u % kWordBits;
+  const Key last = final_edge_.key;
   std::size_t size = edges.size();
   edges.resize(size + count * kWordBits);
   std::uint64_t* out = edges.data();
   for (Index i = 0; i < count; ++i) {
     for (Word bits = masks[i]; bits != 0; bits &= bits - 1) {
       const Index v = (first + i) * kWordBits + std::countr_zero(bits);
-      out[size++] = pack_edge(row[v], u, v);
+      out[size] = pack_edge(row[v], u, v);
+      if (row[v] != last || !before(final_edge_, {last, u, static_cast<Vertex>(v)})) ++size;
     }
   }
   edges.resize(size);

@@ -79,6 +79,7 @@ class EdgeFiltration {
                                            Edge now) const = 0;
 
   /// Appends the packed edges (u, v), u < v, whose keys lie in [low, high], by rising v.
+  /// It leaves out those after the final edge.
   virtual void collect(Vertex u, Key low, Key high, Buffer<std::uint64_t>& edges) const = 0;
 
   /// Sorted keys of evenly drawn edges, and the number of edges that each stands for.
@@ -120,10 +121,15 @@ class EdgeFiltration {
   /// Finishes the order of sorted words, whose high halves are keys and whose low halves rise with
   /// the ends. `value_of(word)` gives the exact value.
   template <class Value>
-  void order_ties(std::span<std::uint64_t> words, const Value& value_of) const {
+  void order_ties(std::span<std::uint64_t> words, Monitor& monitor, const Value& value_of) const {
     if (exact_keys_) return;
     Buffer<std::uint64_t> values;
     Buffer<std::uint64_t> scratch;
+    std::uint32_t calls = 0;
+    const auto polled_value = [&](std::uint64_t word) {
+      if (++calls % 1024 == 0) monitor.poll();
+      return value_of(word);
+    };
     const auto tied = [](std::uint64_t a, std::uint64_t b) { return high_half(a) == high_half(b); };
     for (auto end = words.begin();;) {
       const auto begin = std::adjacent_find(end, words.end(), tied);
@@ -132,17 +138,17 @@ class EdgeFiltration {
       const std::span run(begin, end);
       values.resize(run.size());
       std::ranges::transform(run, values.begin(), [&](std::uint64_t word) {
-        return std::bit_cast<std::uint64_t>(value_of(word));
+        return std::bit_cast<std::uint64_t>(polled_value(word));
       });
       const auto [least, most] = std::ranges::minmax(values);
       if (most - least > UINT32_MAX) {  // Only at the two ends of the keys' range.
-        std::ranges::sort(run, {}, [&](std::uint64_t w) { return std::pair(value_of(w), w); });
+        std::ranges::sort(run, {}, [&](std::uint64_t w) { return std::pair(polled_value(w), w); });
       } else if (least < most) {
         const Key key = high_half(run[0]);
         for (std::size_t i = 0; i < run.size(); ++i) {
           run[i] = make_word(low_half(values[i] - least), low_half(run[i]));
         }
-        sort_words(run, scratch);
+        sort_words(run, scratch, monitor);
         for (std::uint64_t& word : run) word = make_word(key, low_half(word));
       }
     }

@@ -16,10 +16,11 @@ class PatchWalker {
 
   void walk(Vertex patch, CriticalCells& cells, Monitor& monitor) {
     number_vertices(patch);
-    gather_edges();
+    gather_edges(monitor);
     for (const Vertex vertex : names_) local_[vertex] = kOutside;
-    sort_words(order_, scratch_);
-    filtration_.order_ties(order_, [&](std::uint64_t word) { return graph_.length(entry(word)); });
+    sort_words(order_, scratch_, monitor);
+    filtration_.order_ties(order_, monitor,
+                           [&](std::uint64_t word) { return graph_.length(entry(word)); });
 
     steps_.resize(order_.size());
     wanted_.resize(order_.size());
@@ -75,10 +76,11 @@ class PatchWalker {
     }
   }
 
-  void gather_edges() {
+  void gather_edges(Monitor& monitor) {
     const Index size = std::ssize(names_);
     std::uint32_t count = 0;
     for (Index u = 0; u < size; ++u) {
+      if (u % 256 == 0) monitor.poll();
       if (u + 4 < size) filtration_.prefetch_later(names_[u + 4]);
       const auto row = graph_.neighbours(names_[u]);
       const Index first = first_entries_[u];
@@ -146,6 +148,7 @@ void reduce_in_order(const SparseFiltration& filtration, std::vector<CriticalCel
   for (const CriticalCells& cells : found) {
     for (std::size_t group = 0; group < cells.groups().size(); ++group) {
       reduction.attach(cells, group);
+      if (group % 4096 == 0) monitor.poll();
     }
     monitor.advance(1);
   }

@@ -78,6 +78,11 @@ def test_metrics_are_scipys(metric, dimension):
         assert_allclose(ours, theirs, rtol=1e-12, atol=1e-15)
 
 
+def test_a_wide_range_of_sizes_loses_no_bar(rectangle):
+    assert bars([[1, 0], [1, 1e-170]])[0] == [[0, inf], [0, 1e-170]]
+    assert bars(np.r_[rectangle, [[1e200, 0]]])[1] == [[4, 5]]
+
+
 def test_a_square_array_is_points_unless_told_otherwise():
     with pytest.warns(UserWarning, match="looks like a distance matrix") as caught:
         assert bars([[0, 3], [3, 0]])[0] == [[0, inf], [0, sqrt(18)]]
@@ -168,6 +173,7 @@ def entries(*triples):
         ([[0, 1], [2, nan]], "euclidean", "row 1, column 1 is NaN"),
         ([[0, -inf], [2, 3]], "euclidean", "row 0, column 1 is -inf"),
         (np.ma.masked_equal([[0, 1], [-9, 3]], -9), "euclidean", "row 1, column 0 is NaN"),
+        ([[3, 0], [3, 4], [0, 4], [1e300, 0]], "euclidean", "row 3, column 0 is 1e.300, so large"),
         ([[1e308], [-1e308]], "manhattan", "overflow"),
         ([[1, 2], [0, 0]], "cosine", "row 1 is all zeros"),
         ([[1, 2, 3], [0.1, 0.1, 0.1]], "correlation", "row 1 is constant"),

@@ -39,6 +39,8 @@ def everything(p):
         "cf.rips(rng.random((2000, 30)), 3)",
         "cf.rips(rng.random((30000, 12)), 4, 0.8)",
         "cf.rips(rng.random((60000, 100)), 0)",
+        "cf.rips(np.r_[rng.random((30000, 2)), rng.random((6000, 2)) / 1000], 2, 0.005)",
+        "cf.rips(np.eye(300)[rng.integers(300, size=6000)] / 10)",
         "cf.rips(rng.random((200000, 20)), landmarks=20000)",
     ],
 )
@@ -49,11 +51,10 @@ def test_ctrl_c_stops_the_work_within_a_second(call):
             global sent
             sent = time.monotonic()
             os.kill(os.getpid(), signal.SIGINT)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         cf.rips([[0]])
         threading.Timer(0.5, interrupt).start()
         try:
-            {call}
+            while True: {call}
         except KeyboardInterrupt:
             print(time.monotonic() - sent)
         assert cf.rips([[0], [2]])[0][1, 1] == 2
@@ -85,6 +86,17 @@ def test_memory_follows_the_edges_and_running_out_is_an_error():
             except MemoryError as error:
                 assert "landmarks" in str(error)
         assert len(cf.rips(X[:1000])[0]) == 1000
+    """)
+
+
+def test_python_exits_cleanly_while_a_daemon_thread_computes():
+    run("""
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)
+        sys.slow = SlowExit()
+        threading.Thread(target=cf.rips, args=(rng.random((2000, 30)), 3), daemon=True).start()
+        time.sleep(0.2)
     """)
 
 
