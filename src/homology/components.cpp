@@ -9,17 +9,24 @@
 namespace cofacet::detail {
 
 Components::Components(Index rows, std::vector<WeightedEdge> forest)
-    : rows_(rows), forest_(std::move(forest)) {
+    : rows_(rows), forest_(std::move(forest)), next_(rows, kNoVertex) {
+  struct Run {
+    Vertex size;
+    Vertex last;
+  };
   UnionFind sets(rows);
-  std::vector<Index> sizes(rows, 1);
+  Buffer<Run> runs(rows);
+  for (Vertex row = 0; row < rows; ++row) runs[row] = {1, row};
+  bars_.reserve(rows);
   for (Index i = 0; i < std::ssize(forest_); ++i) {
     const auto [elder, younger] = std::minmax({sets.find(forest_[i].u), sets.find(forest_[i].v)});
-    if (forest_[i].length > 0) bars_.push_back({younger, elder, i, sizes[younger]});
-    sizes[elder] += sizes[younger];
+    if (forest_[i].length > 0) bars_.push_back({younger, elder, i, runs[younger].size});
+    next_[runs[elder].last] = younger;
+    runs[elder] = {runs[elder].size + runs[younger].size, runs[younger].last};
     sets.join(elder, younger);
   }
   for (auto row = static_cast<Vertex>(rows); row-- > 0;) {
-    if (sets.find(row) == row) bars_.push_back({row, kNoVertex, std::ssize(forest_), sizes[row]});
+    if (sets.find(row) == row) bars_.push_back({row, kNoVertex, -1, runs[row].size});
   }
   std::ranges::reverse(bars_);
 }
@@ -29,12 +36,12 @@ Diagram Components::diagram() const {
   Diagram diagram;
   for (const Component& bar : bars_) {
     const bool ends = bar.absorbed_by != kNoVertex;
-    if (ends ? gaps[bar.edges_before] : bar.size >= std::min(smallest_piece(rows_), rows_)) {
+    if (ends ? gaps[bar.edge] : bar.size >= std::min(smallest_piece(rows_), rows_)) {
       diagram.significant.push_back(std::ssize(diagram.bars));
     }
     diagram.birth_simplices.push_back(bar.name);
     if (ends) {
-      const auto [u, v, length] = forest_[bar.edges_before];
+      const auto [u, v, length] = forest_[bar.edge];
       diagram.bars.push_back({0, length});
       diagram.death_simplices.insert(diagram.death_simplices.end(), {u, v});
     } else {
@@ -52,11 +59,10 @@ Chain Components::cycle(Index bar, PrimeField field) const {
 }
 
 Chain Components::cocycle(Index bar) const {
-  UnionFind sets(rows_);
-  for (Index i = 0; i < bars_[bar].edges_before; ++i) sets.join(forest_[i].u, forest_[i].v);
   Chain chain;
-  for (Vertex row = 0; row < rows_; ++row) {
-    if (sets.find(row) == bars_[bar].name) chain.simplices.push_back(row);
+  for (Vertex row = bars_[bar].name; std::ssize(chain.simplices) < bars_[bar].size;
+       row = next_[row]) {
+    chain.simplices.push_back(row);
   }
   chain.coefficients.assign(chain.simplices.size(), 1);
   return chain;

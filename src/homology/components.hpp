@@ -25,13 +25,15 @@ class Components {
   struct Component {
     Vertex name;
     Vertex absorbed_by;  // kNoVertex if it never ends.
-    Index edges_before;  // The position in the forest of the edge that ends it.
+    Index edge;          // The position in the forest of the edge that ends it.
     Index size;
   };
 
   Index rows_;
   std::vector<WeightedEdge> forest_;
   std::vector<Component> bars_;
+  /// Each component, at any time, is a run of this list from its name on.
+  std::vector<Vertex> next_;
 };
 
 }  // namespace cofacet::detail

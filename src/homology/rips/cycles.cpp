@@ -1,5 +1,6 @@
 #include <array>
 #include <functional>
+#include <limits>
 #include <map>
 #include <queue>
 
@@ -7,6 +8,8 @@
 
 namespace cofacet::detail {
 namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 using Vertices = std::vector<Vertex>;
 using Sum = std::map<Vertices, Coefficient>;
@@ -29,47 +32,80 @@ void for_each_summand(const ClassView& view,
   }
 }
 
-/// Adds the loop of `birth` and a shortest path back over older edges with the label zero.
-/// There is one, since the edges of the spanning tree qualify.
-void add_loop(const ClassView& view, LabelTable& labels, Edge birth, Coefficient times, Sum& cycle,
-              Monitor& monitor) {
+/// Dijkstra's search from one end of an edge.
+struct Search {
   struct Visit {
     double distance;
     Vertex previous;
   };
   using Entry = std::pair<double, Vertex>;
-  const EdgeFiltration& filtration = view.filtration;
-  WordMap<Visit> visits = {{birth.u, {0, birth.v}}};
+
+  explicit Search(Vertex start) : visits({{start, {0, kNoVertex}}}) { queue.emplace(0, start); }
+
+  [[nodiscard]] double distance(Vertex vertex) const {
+    const auto found = visits.find(vertex);
+    return found == visits.end() ? kInfinity : found->second.distance;
+  }
+  [[nodiscard]] double reach() const { return queue.empty() ? kInfinity : queue.top().first; }
+
+  /// The vertices from `vertex` back to the start.
+  [[nodiscard]] Vertices path(Vertex vertex) const {
+    Vertices found;
+    for (; vertex != kNoVertex; vertex = visits.at(vertex).previous) found.push_back(vertex);
+    return found;
+  }
+
+  WordMap<Visit> visits;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
-  for (queue.emplace(0, birth.u); !queue.empty() && queue.top().second != birth.v;) {
-    const auto [distance, from] = queue.top();
-    queue.pop();
-    if (distance > visits.at(from).distance) continue;
+};
+
+/// A shortest path from `birth.v` to `birth.u` over older edges with the label zero. There is one,
+/// since the edges of the spanning tree qualify. It searches from both ends, as balls grow fast.
+Vertices closing_path(const EdgeFiltration& filtration, LabelTable& labels, Edge birth,
+                      Monitor& monitor) {
+  std::array searches = {Search(birth.u), Search(birth.v)};
+  double shortest = kInfinity;
+  Vertex meeting = kNoVertex;
+  while (searches[0].reach() + searches[1].reach() < shortest) {
     monitor.poll();
+    const int side = searches[0].queue.size() <= searches[1].queue.size() ? 0 : 1;
+    Search& search = searches[side];
+    const auto [distance, from] = search.queue.top();
+    search.queue.pop();
+    if (distance > search.distance(from)) continue;
     for (Vertex to = 0; (to = filtration.next_common({&from, 1}, to, birth)) != kNoVertex; ++to) {
-      const auto known = visits.find(to);
-      if (known != visits.end() && known->second.distance <= distance) continue;
-      const double total = distance + filtration.length(from, to);
-      if (known != visits.end() && known->second.distance <= total) continue;
-      if (!labels.of(std::array{std::min(from, to), std::max(from, to)}).empty()) continue;
-      visits.insert_or_assign(to, Visit{total, from});
-      queue.emplace(total, to);
+      const double known = search.distance(to);
+      if (known <= distance) continue;
+      // Scaled, so that no sum of finite lengths overflows.
+      const double total = distance + filtration.length(from, to) * 0x1p-34;
+      if (known <= total || !labels.of(std::array{std::min(from, to), std::max(from, to)}).empty())
+        continue;
+      search.visits.insert_or_assign(to, Search::Visit{total, from});
+      search.queue.emplace(total, to);
+      if (const double whole = total + searches[1 - side].distance(to); whole < shortest) {
+        shortest = whole;
+        meeting = to;
+      }
     }
   }
-  Vertex from = birth.u;
-  do {
-    const Vertex to = visits.at(from).previous;
-    add_to(cycle, {std::min(from, to), std::max(from, to)},
-           from < to ? times : view.field.negate(times), view.field);
-    from = to;
-  } while (from != birth.u);
+  Vertices path = searches[1].path(meeting);
+  std::ranges::reverse(path);
+  const Vertices rest = searches[0].path(meeting);
+  path.insert(path.end(), rest.begin() + 1, rest.end());
+  return path;
 }
 
 Sum loops(const ClassView& view, Monitor& monitor) {
   LabelTable labels(view.filtration, view.history(), view.field, monitor, view.turn());
   Sum cycle;
   for_each_summand(view, [&](ClassId id, Coefficient times) {
-    add_loop(view, labels, view.history().birth(id), times, cycle, monitor);
+    const Edge birth = view.history().birth(id);
+    Vertex from = birth.u;
+    for (const Vertex to : closing_path(view.filtration, labels, birth, monitor)) {
+      add_to(cycle, {std::min(from, to), std::max(from, to)},
+             from < to ? times : view.field.negate(times), view.field);
+      from = to;
+    }
   });
   return cycle;
 }

@@ -8,6 +8,7 @@
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/threads.hpp>
 #include <cofacet/homology/significance.hpp>
+#include <cofacet/metric/landmarks.hpp>
 #include <cofacet/metric/spanning_tree.hpp>
 
 namespace cofacet::detail {
@@ -16,11 +17,26 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Index kLengthsPerTask = 1024;
 
-Swept solve(const RipsProblem& problem, PrimeField field, Route route, Monitor& monitor) {
+/// Copies of a point change no bar, but would square the number of edges.
+Duplicates duplicates_in(const RipsProblem& problem, Monitor& monitor) {
+  const auto* cloud = std::get_if<PointCloud>(&problem.space);
+  if (cloud == nullptr || problem.max_dim == 0) return {};
+  Duplicates duplicates = find_duplicates(*cloud, monitor);
+  return std::ssize(duplicates.distinct) < cloud->size() ? std::move(duplicates) : Duplicates();
+}
+
+Swept solve(const RipsProblem& problem, std::span<const Index> distinct, PrimeField field,
+            Route route, Monitor& monitor) {
+  const MetricSpace space = distinct.empty() ? problem.space : select_rows(problem.space, distinct);
   // The smallest clique complex with homology in degree k, a cross-polytope, has 2k + 2 vertices.
-  const Index top = std::min(problem.max_dim, size_of(problem.space) / 2 - 1);
+  const Index top = std::min(problem.max_dim, size_of(space) / 2 - 1);
   if (top < 1) return {};
-  return sweep(problem.space, problem.threshold, static_cast<int>(top), field, route, monitor);
+  return sweep(space, problem.threshold, static_cast<int>(top), field, route, monitor);
+}
+
+/// A representative is held up to three times while it is renamed and sorted.
+void require_room(double numbers) {
+  require_memory(3 * numbers * sizeof(Index), "this representative");
 }
 
 /// Sorts one simplex's vertices, and returns the number of swaps that took.
@@ -52,7 +68,8 @@ void check_options(Index max_dim, double threshold, Index field) {
 RipsEngine::RipsEngine(RipsProblem problem, Monitor& monitor, Route route) try
     : problem_(std::move(problem)),
       field_(problem_.field),
-      swept_(solve(problem_, field_, route, monitor)),
+      duplicates_(duplicates_in(problem_, monitor)),
+      swept_(solve(problem_, duplicates_.distinct, field_, route, monitor)),
       components_(size_of(problem_.space), forest(monitor)),
       bars_(problem_.max_dim + 1) {
   for (const ClassHistory& history : swept_.pairing.classes) {
@@ -73,12 +90,18 @@ std::vector<WeightedEdge> RipsEngine::forest(Monitor& monitor) const {
   }
   const EdgeFiltration& filtration = *swept_.filtration;
   const std::vector<Edge>& merges = swept_.pairing.merges;
-  std::vector<WeightedEdge> edges(merges.size());
+  std::vector<WeightedEdge> edges;
+  for (Vertex copy = 0; copy < duplicates_.next.size(); ++copy) {
+    const Index next = duplicates_.next[copy];
+    if (next >= 0) edges.push_back({copy, static_cast<Vertex>(next), 0});
+  }
+  const Index first = std::ssize(edges);
+  edges.resize(first + merges.size());
   parallel_ranges(std::ssize(merges), kLengthsPerTask, monitor, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       const auto [key, u, v] = merges[i];
-      edges[i] = {static_cast<Vertex>(filtration.row(u)), static_cast<Vertex>(filtration.row(v)),
-                  filtration.length(u, v)};
+      edges[first + i] = {static_cast<Vertex>(row(u)), static_cast<Vertex>(row(v)),
+                          filtration.length(u, v)};
     }
   });
   return edges;
@@ -119,7 +142,7 @@ Diagram RipsEngine::diagram(int degree) const {
   if (degree == 0) return components_.diagram();
   Diagram diagram;
   const auto append = [&](std::vector<Index>& rows, Simplex cell) {
-    for (const Vertex vertex : cell) rows.push_back(swept_.filtration->row(vertex));
+    for (const Vertex vertex : cell) rows.push_back(row(vertex));
   };
   for (const auto& [bar, id] : bars_[degree]) {
     const ClassHistory& history = swept_.pairing.classes[degree];
@@ -155,14 +178,50 @@ void RipsEngine::rename_for_caller(std::span<Index> rows) const {
   for (Index& row : rows) row = row < 0 ? row : problem_.rows[row];
 }
 
-Chain RipsEngine::in_rows(const VertexChain& chain, int degree, Monitor& monitor) const {
-  require_memory(16.0 * static_cast<double>(chain.simplices.size() + chain.coefficients.size()),
-                 "the representative");
+Index RipsEngine::row(Vertex vertex) const {
+  const Index swept = swept_.filtration->row(vertex);
+  return duplicates_.distinct.empty() ? swept : duplicates_.distinct[swept];
+}
+
+Chain RipsEngine::in_rows(const VertexChain& chain) const {
+  require_room(static_cast<double>(chain.simplices.size() + chain.coefficients.size()));
   Chain rows{std::vector<Index>(chain.simplices.size()),
              {chain.coefficients.begin(), chain.coefficients.end()}};
   std::ranges::transform(chain.simplices, rows.simplices.begin(),
-                         [&](Vertex vertex) { return swept_.filtration->row(vertex); });
-  return for_caller(std::move(rows), degree, monitor);
+                         [&](Vertex vertex) { return row(vertex); });
+  return rows;
+}
+
+/// A cocycle has the same value on every choice of copies of a simplex's vertices.
+Chain RipsEngine::on_all_copies(const Chain& cocycle, int degree, Monitor& monitor) const {
+  const std::vector<Index>& next = duplicates_.next;
+  std::vector<double> copies(next.size(), 1);
+  for (Index i = std::ssize(next) - 1; i >= 0; --i) copies[i] += next[i] < 0 ? 0 : copies[next[i]];
+  const auto simplex = [&](std::size_t i) {
+    return std::span(cocycle.simplices).subspan(i * (degree + 1), degree + 1);
+  };
+  double total = 0;
+  for (std::size_t i = 0; i < cocycle.coefficients.size(); ++i) {
+    double choices = 1;
+    for (const Index vertex : simplex(i)) choices *= copies[vertex];
+    total += choices;
+  }
+  require_room(total * (degree + 2));
+
+  Chain all;
+  for (std::size_t i = 0; i < cocycle.coefficients.size(); ++i) {
+    std::vector<Index> choice(simplex(i).begin(), simplex(i).end());
+    for (int turning = 0; turning <= degree;) {
+      if (all.coefficients.size() % 65536 == 0) monitor.poll();
+      all.simplices.insert(all.simplices.end(), choice.begin(), choice.end());
+      all.coefficients.push_back(cocycle.coefficients[i]);
+      for (turning = 0; turning <= degree && (choice[turning] = next[choice[turning]]) < 0;
+           ++turning) {
+        choice[turning] = simplex(i)[turning];
+      }
+    }
+  }
+  return all;
 }
 
 /// Renames the rows, orients each simplex by its new names, and sorts the simplices.
@@ -209,13 +268,15 @@ ClassView RipsEngine::view(int degree, Index bar) const {
 Chain RipsEngine::cycle(int degree, Index bar, Monitor& monitor) const {
   check_bar(degree, bar);
   if (degree == 0) return for_caller(components_.cycle(bar, field_), 0, monitor);
-  return in_rows(find_cycle(view(degree, bar), monitor), degree, monitor);
+  return for_caller(in_rows(find_cycle(view(degree, bar), monitor)), degree, monitor);
 }
 
 Chain RipsEngine::cocycle(int degree, Index bar, Monitor& monitor) const {
   check_bar(degree, bar);
   if (degree == 0) return for_caller(components_.cocycle(bar), 0, monitor);
-  return in_rows(find_cocycle(view(degree, bar), monitor), degree, monitor);
+  Chain cocycle = in_rows(find_cocycle(view(degree, bar), monitor));
+  if (!duplicates_.next.empty()) cocycle = on_all_copies(cocycle, degree, monitor);
+  return for_caller(std::move(cocycle), degree, monitor);
 }
 
 }  // namespace cofacet::detail

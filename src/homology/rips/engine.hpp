@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <cofacet/homology/rips_representatives.hpp>
+#include <cofacet/metric/duplicates.hpp>
 
 #include "homology/components.hpp"
 #include "homology/rips/representatives.hpp"
@@ -35,12 +36,15 @@ class RipsEngine {
   [[nodiscard]] double end_of_filtration() const;
   void check_bar(int degree, Index bar) const;
   [[nodiscard]] ClassView view(int degree, Index bar) const;
-  [[nodiscard]] Chain in_rows(const VertexChain& chain, int degree, Monitor& monitor) const;
+  [[nodiscard]] Index row(Vertex vertex) const;
+  [[nodiscard]] Chain in_rows(const VertexChain& chain) const;
+  [[nodiscard]] Chain on_all_copies(const Chain& cocycle, int degree, Monitor& monitor) const;
   [[nodiscard]] Chain for_caller(Chain chain, int degree, Monitor& monitor) const;
   void rename_for_caller(std::span<Index> rows) const;
 
   RipsProblem problem_;
   PrimeField field_;
+  Duplicates duplicates_;  // Empty if there are none. Otherwise the sweep sees each point once.
   Swept swept_;
   Components components_;
   std::vector<std::vector<ClassBar>> bars_;  // By degree; degree 0 is in `components_`.

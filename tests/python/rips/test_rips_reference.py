@@ -70,7 +70,7 @@ def test_distances_match_a_plain_reduction(seed, n, max_dim, kind, field):
 def test_points_match_a_plain_reduction(metric, dimension, max_dim):
     rng = np.random.default_rng(dimension)
     X = rng.integers(0, 6, size=(14, dimension)) / 4
-    X[3] = X[7]
+    X[[3, 9, 12]] = X[[7, 7, 0]]
     D = squareform(pdist(X, metric.replace("manhattan", "cityblock")))
     for threshold in [math.inf, np.median(D)]:
         p = cf.rips(X, max_dim, threshold, field=3, metric=metric)

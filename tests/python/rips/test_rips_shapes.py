@@ -72,6 +72,17 @@ def test_a_bar_that_ends_by_merging_needs_both_rings():
     assert set(as_chain(p.cycle(1, 1))) == sides
 
 
+def test_copies_of_a_point_cost_no_edges():
+    X = np.random.default_rng(0).integers(0, 3, size=(300_000, 2))
+    p = cf.rips(X, threshold=1)
+    assert [p[0].tolist(), p[1].tolist()] == [[[0, inf]] + [[0, 1]] * 8, [[1, inf]] * 4]
+    assert len(p.cycle(1, 0)[0]) == 4
+    rows = p.cocycle(0, 0)[0]
+    assert_array_equal(rows[:, 0], np.arange(len(X)))
+    with pytest.raises(MemoryError, match="representative"):
+        cf.rips(np.tile(np.r_[np.eye(3), -np.eye(3)], (20_000, 1)), 2).cocycle(2, 0)
+
+
 def test_chains_as_long_as_the_input_need_no_recursion():
     # A fan whose spokes enter one by one, so that each one's label waits for the one before.
     n = 200_000
