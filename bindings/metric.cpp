@@ -68,12 +68,13 @@ void bind_metric(nb::module_& module) {
           "distances"_a, "progress"_a = nb::none())
       .def_static(
           "from_condensed",
-          [](const MatrixArray& condensed) {
+          [](const MatrixArray& condensed, nb::handle progress) {
             const MatrixView view = view_of(condensed);
-            const Released released;
-            return Space{DistanceMatrix::from_condensed(view)};
+            return run_released(progress, [&](const ProgressCallback& callback) {
+              return Space{DistanceMatrix::from_condensed(view, callback)};
+            });
           },
-          "condensed"_a)
+          "condensed"_a, "progress"_a = nb::none())
       .def_static(
           "from_entries",
           [](Index size, const VectorArray<Index>& rows, const VectorArray<Index>& cols,

@@ -34,7 +34,7 @@ def as_space(X: Any, metric: str, progress: Reporter | None = None) -> _core.Spa
                 f"X is empty, but distances need at least one row; got shape {array.shape}."
             )
         if array.ndim == 1:
-            return _core.Space.from_condensed(array[np.newaxis])
+            return _core.Space.from_condensed(array[np.newaxis], progress)
         if array.ndim == 2:
             return _core.Space.from_square(array, progress)
         raise ValueError(

@@ -86,7 +86,7 @@ class Analyst {
 
   Look look_at(MatrixView points, View view, Metric metric) {
     detail::ViewMap map(points, view, monitor_);
-    const double step = detail::measures_angles(metric) ? 0 : map.rounding_step(points);
+    const double step = measures_angles(metric) ? 0 : map.rounding_step(points);
     Survey survey =
         detail::survey(map(points, metric, monitor_), stages_, step, streams_.sample, monitor_);
     const auto shuffled = [&]() -> MetricSpace {

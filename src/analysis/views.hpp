@@ -9,10 +9,6 @@
 
 namespace cofacet::detail {
 
-[[nodiscard]] inline bool measures_angles(Metric metric) {
-  return metric == Metric::cosine || metric == Metric::correlation;
-}
-
 struct ViewPlan {
   std::vector<View> order;
   View fallback;  ///< The one to report if nothing stands out in any. It is in `order`.

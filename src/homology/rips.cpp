@@ -21,7 +21,7 @@ Persistence rips(const MetricSpace& space, const RipsOptions& options, Monitor& 
     problem.space = select_rows(space, landmarks.rows);
   }
   const auto engine = std::make_shared<const detail::RipsEngine>(problem, monitor);
-  result.diagrams = engine->diagrams();
+  result.diagrams = engine->diagrams(monitor);
   result.representatives = std::make_shared<RipsRepresentatives>(
       std::move(problem), options.keep_state ? engine : nullptr);
   return result;

@@ -71,7 +71,8 @@ DistanceMatrix DistanceMatrix::from_square(MatrixView distances, const ProgressC
   return {n, std::move(values)};
 }
 
-DistanceMatrix DistanceMatrix::from_condensed(MatrixView distances) {
+DistanceMatrix DistanceMatrix::from_condensed(MatrixView distances,
+                                              const ProgressCallback& progress) {
   const Index count = distances.rows() * distances.cols();
   const Index n = std::llround((1 + std::sqrt(1 + 8 * static_cast<double>(count))) / 2);
   if (n * (n - 1) / 2 != count) {
@@ -80,8 +81,11 @@ DistanceMatrix DistanceMatrix::from_condensed(MatrixView distances) {
   }
   const auto check = check_for(distances);
   Buffer<double> values(count);
+  Monitor monitor(progress);
+  monitor.begin("checking distances", count);
   distances.visit([&](const auto* data) {
     for (Index i = 0, place = 0; i < n; ++i) {
+      monitor.advance(n - i);
       for (Index j = i + 1; j < n; ++j, ++place) values[place] = check.single(data[place], i, j);
     }
   });

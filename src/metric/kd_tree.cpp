@@ -68,9 +68,8 @@ double KdTree::gap_between(Index leaf, Node node) const {
   const Index d = cloud_.dimension();
   const double* a = &boxes_[number({leaf, leaf + 1}) * 2 * d];
   const double* b = &boxes_[number(node) * 2 * d];
-  return detail::combine(cloud_.norm(), d, [&](Index k) {
-    return std::max(std::max(a[k] - b[d + k], b[k] - a[d + k]), 0.0);
-  });
+  return detail::reduced_distance(
+      cloud_, [&](Index k) { return std::max(std::max(a[k] - b[d + k], b[k] - a[d + k]), 0.0); });
 }
 
 void KdTree::between_leaves(Index from, Index to, double* out) const {

@@ -108,7 +108,7 @@ double distortion_bound(const MetricSpace& space, const Landmarks& landmarks, Mo
   }
   const auto* cloud = std::get_if<PointCloud>(&space);
   if (cloud == nullptr) reject_sparse();
-  if (cloud->metric() != Metric::cosine && cloud->metric() != Metric::correlation) {
+  if (!measures_angles(cloud->metric())) {
     return 2 * landmarks.radius;
   }
   // These distances are c^2 / 2 for the chord c on the unit sphere, and chords obey the triangle

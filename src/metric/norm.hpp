@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <cofacet/kernels/kernels.hpp>
+#include <cofacet/metric/point_cloud.hpp>
 
 namespace cofacet::detail {
 
@@ -20,6 +20,19 @@ double combine(kernels::Norm norm, Index dimension, const Difference& difference
     }
   }
   return total;
+}
+
+/// Perpendicular unit vectors, such as rows of counts that share no column, are at the squared
+/// distance 2 only up to rounding. Left so, those ties would become countless bars of length 1e-16.
+inline double snap_right_angle(double squared_chord) {
+  return std::abs(squared_chord - 2) < 0x1p-45 ? 2 : squared_chord;
+}
+
+/// The reduced distance of a cloud for the given differences of coordinates.
+template <class Difference>
+double reduced_distance(const PointCloud& cloud, const Difference& difference) {
+  const double total = combine(cloud.norm(), cloud.dimension(), difference);
+  return measures_angles(cloud.metric()) ? snap_right_angle(total) : total;
 }
 
 }  // namespace cofacet::detail

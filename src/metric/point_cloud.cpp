@@ -6,7 +6,7 @@
 #include <limits>
 
 #include <cofacet/core/errors.hpp>
-#include <cofacet/metric/typical_distance.hpp>
+#include <cofacet/core/quantile.hpp>
 
 #include "metric/norm.hpp"
 
@@ -53,10 +53,13 @@ double unit_for(std::span<const double> values, Index dimension) {
   };
   if (std::ranges::none_of(values, extreme)) return 1;
   const auto largest = std::ranges::max_element(values, {}, [](double x) { return std::abs(x); });
-  const double typical =
-      typical_distance(std::ssize(values), [&](Index i) { return std::abs(values[i]); });
+  std::vector<double> sizes;
+  for (const double value : values) {
+    if (value != 0) sizes.push_back(std::abs(value));
+  }
+  const double typical = quantile(std::move(sizes), 0.5);
   // Tiny entries, such as probabilities, lose nothing that matters beside ordinary ones.
-  if (std::abs(*largest) > 0x1p400 && typical > 0 && std::abs(*largest) * 0x1p-800 > typical) {
+  if (std::abs(*largest) > 0x1p400 && std::abs(*largest) * 0x1p-800 > typical) {
     const Index place = largest - values.begin();
     reject("points: row ", place / dimension, ", column ", place % dimension, " is ", *largest,
            ", so large that the distances among the other rows would be lost. If it stands for a ",
@@ -95,7 +98,7 @@ PointCloud::PointCloud(MatrixView points, Metric metric)
   }
   points_ = coordinates_ = given;
 
-  if (metric == Metric::cosine || metric == Metric::correlation) {
+  if (measures_angles(metric)) {
     auto directions = std::make_shared<Buffer<double>>(*given);
     for (Index row = 0; row < size_; ++row) {
       normalise(std::span(*directions).subspan(row * dimension_, dimension_), metric, row);
@@ -128,7 +131,7 @@ Norm PointCloud::norm() const {
 double PointCloud::reduced(Index i, Index j) const {
   const double* a = coordinates(i);
   const double* b = coordinates(j);
-  return detail::combine(norm(), dimension_, [&](Index k) { return a[k] - b[k]; });
+  return detail::reduced_distance(*this, [&](Index k) { return a[k] - b[k]; });
 }
 
 double PointCloud::expand(double reduced) const {
@@ -156,6 +159,7 @@ PointPanels::PointPanels(const PointCloud& cloud)
       dimension_(cloud.dimension()),
       count_(ceil_div(size_, kPanel)),
       norm_(cloud.norm()),
+      angles_(measures_angles(cloud.metric())),
       values_(count_ * kPanel * dimension_) {
   for (Index i = 0; i < count_ * kPanel; ++i) {
     const double* point = cloud.coordinates(std::min(i, size_ - 1));
@@ -168,6 +172,11 @@ void PointPanels::reduced(const double* from, Index rows, Index first, Index las
                           Index stride) const {
   kernels::active().distances(norm_, from, rows, values_.data() + first * kPanel * dimension_,
                               last - first, dimension_, out, stride);
+  for (Index r = 0; r < rows && angles_; ++r) {
+    double* row = out + r * stride;
+    std::transform(row, row + (last - first) * kPanel, row,
+                   [](double value) { return detail::snap_right_angle(value); });
+  }
   if (last < count_) return;
   for (Index r = 0; r < rows; ++r) {
     double* row = out + r * stride;

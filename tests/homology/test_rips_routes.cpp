@@ -23,7 +23,7 @@ void check_against_plain_reduction(const RipsProblem& problem) {
   for (const Route route : kRoutes) {
     BOOST_TEST_INFO_SCOPE("route " << static_cast<int>(route));
     const RipsEngine engine(problem, monitor, route);
-    const auto diagrams = engine.diagrams();
+    const auto diagrams = engine.diagrams(monitor);
     for (int degree = 0; degree <= max_dim; ++degree) {
       const auto& bars = diagrams[degree].bars;
       BOOST_REQUIRE(bars == plain.bars(degree));
@@ -77,13 +77,13 @@ BOOST_AUTO_TEST_CASE(routes_and_thread_counts_agree_on_larger_inputs) {
       const PointCloud cloud = samples::cloud(shape, size.rows, 2 + seed % 3, seed);
       const double threshold = size.share < 1 ? samples::quantile(cloud, size.share) : kInfinity;
       const RipsProblem problem{cloud, {}, size.max_dim, threshold, 2 + seed % 2};
-      const auto expected = RipsEngine(problem, monitor, Route::dense).diagrams();
+      const auto expected = RipsEngine(problem, monitor, Route::dense).diagrams(monitor);
       for (const Route route : kRoutes) {
         if (route == Route::hubs && size.share == 1) continue;
         set_threads(1);
-        const auto alone = RipsEngine(problem, monitor, route).diagrams();
+        const auto alone = RipsEngine(problem, monitor, route).diagrams(monitor);
         set_threads(5);
-        const auto together = RipsEngine(problem, monitor, route).diagrams();
+        const auto together = RipsEngine(problem, monitor, route).diagrams(monitor);
         for (int degree = 0; degree <= size.max_dim; ++degree) {
           BOOST_CHECK(alone[degree].bars == expected[degree].bars);
           BOOST_CHECK(together[degree].bars == expected[degree].bars);

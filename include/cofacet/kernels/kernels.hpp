@@ -61,6 +61,7 @@ struct Table {
 
   /// Turns values >= +0 into keys, or kAbsent unless value <= bound. Keys tell values apart within
   /// 19 orders of magnitude of `typical`. Returns whether equal keys mean equal values.
+  /// Values with the same key, unless it is 0 or kAbsent - 1, agree in the high half of their bits.
   bool (*quantize)(const double* values, Index count, double typical, double bound, Key* out);
 
   Key (*largest_key)(const Key* keys, Index count);

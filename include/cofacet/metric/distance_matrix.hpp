@@ -20,7 +20,7 @@ class DistanceMatrix {
   /// @throws std::invalid_argument, naming the entry, on NaN, a negative distance, asymmetry, a
   /// non-zero diagonal, or any other shape.
   static DistanceMatrix from_square(MatrixView distances, const ProgressCallback& progress = {});
-  static DistanceMatrix from_condensed(MatrixView distances);
+  static DistanceMatrix from_condensed(MatrixView distances, const ProgressCallback& progress = {});
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] std::span<const double> condensed() const { return *values_; }

@@ -73,6 +73,7 @@ class PointPanels {
   Index dimension_;
   Index count_;
   kernels::Norm norm_;
+  bool angles_;
   Buffer<double> values_;
 };
 

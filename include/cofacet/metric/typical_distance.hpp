@@ -10,7 +10,8 @@
 namespace cofacet {
 
 /// The median of a sample of the positive, finite numbers among `entry(0)` to `entry(count - 1)`,
-/// or 0 if it meets none. Unlike the largest, it ignores a huge number that stands for "no edge".
+/// or 0 if it meets none. The largest often stands for "no edge", so it is left out however often
+/// it occurs; if the sample holds nothing else, it counts for at most 1.
 template <class Entry>
 [[nodiscard]] double typical_distance(Index count, const Entry& entry) {
   constexpr Index kSample = 500;
@@ -20,7 +21,9 @@ template <class Entry>
     const double value = entry(count <= kSample ? i : i * 2654435761 % count);
     if (value > 0 && std::isfinite(value)) sample.push_back(value);
   }
-  return quantile(std::move(sample), 0.5);
+  const double largest = quantile(sample, 1);
+  std::erase(sample, largest);
+  return sample.empty() ? std::min(largest, 1.0) : quantile(std::move(sample), 0.5);
 }
 
 }  // namespace cofacet

@@ -122,7 +122,7 @@ class BandSweep {
       filtration_.order_ties({&band_[cuts[i]], band_.data() + cuts[i + 1]}, monitor_,
                              [&](std::uint64_t word) {
                                const Edge edge = unpack_edge(word);
-                               return filtration_.value(edge.u, edge.v);
+                               return filtration_.fine_key(edge.u, edge.v);
                              });
     });
   }

@@ -48,7 +48,7 @@ std::vector<CriticalCells> sort_cells(const EdgeFiltration& filtration,
       sort_words(ranked, scratch, monitor);
       if (field == &Edge::key) {
         filtration.order_ties(ranked, monitor, [&](std::uint64_t word) {
-          return filtration.value(edge_of(word).u, edge_of(word).v);
+          return filtration.fine_key(edge_of(word).u, edge_of(word).v);
         });
       }
       for (std::uint64_t& word : ranked) word = chosen[low_half(word)];

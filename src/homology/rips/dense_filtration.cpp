@@ -16,7 +16,8 @@ using kernels::kPanel;
 using kernels::kWordBits;
 using kernels::Word;
 
-Index place_in_triangle(Index u, Index v) { return v * (v - 1) / 2 + u; }
+/// The place of the pair u < v among all pairs of n.
+Index place_of(Index n, Index u, Index v) { return u * n - (u + 1) * (u + 2) / 2 + v; }
 
 }  // namespace
 
@@ -51,6 +52,7 @@ void DenseFiltration::fill(const PointCloud& cloud, double threshold, double typ
   typical = cloud.reduce(typical);
   // In few dimensions, computing a distance again is quicker than copying it across the diagonal.
   const bool mirror = cloud.dimension() > 12;
+  if (cloud.dimension() >= 100) low_bits_.resize(apexes_.size());
   const Index block_rows = mirror ? kPanel : 4;
   const Index block_panels = mirror ? 4 : 32;
   const Index width = block_panels * kPanel;
@@ -67,6 +69,13 @@ void DenseFiltration::fill(const PointCloud& cloud, double threshold, double typ
         for (Index r = 0; r < rows; ++r) {
           lossless &= kernels::active().quantize(&block[r * width], (last - first) * kPanel,
                                                  typical, bound, corner + r * stride_);
+        }
+        for (Index u = top; u < top + rows && !low_bits_.empty(); ++u) {
+          for (Index v = std::max(u + 1, first * kPanel); v < std::min(size(), last * kPanel);
+               ++v) {
+            const double value = block[(u - top) * width + v - first * kPanel];
+            low_bits_[place_of(size(), u, v)] = low_half(std::bit_cast<std::uint64_t>(value));
+          }
         }
         if (!mirror) continue;
         const Index stride = stride_;
@@ -140,16 +149,23 @@ void DenseFiltration::move_centre_first(Monitor& monitor) {
       least = std::min(least, make_word(reach, u));
     }
   });
-  const Index centre = low_half(std::ranges::min(best));
+  const Index centre = centre_ = low_half(std::ranges::min(best));
   if (centre == 0) return;
   std::swap(rows_[0], rows_[centre]);
   std::swap_ranges(keys_.data(), keys_.data() + n, &keys_[centre * stride_]);
   for (Index u = 0; u < n; ++u) std::swap(keys_[u * stride_], keys_[u * stride_ + centre]);
 }
 
-double DenseFiltration::value(Vertex u, Vertex v) const {
+std::uint64_t DenseFiltration::fine_key(Vertex u, Vertex v) const {
+  // The first and the last key stand for wide ranges, which low bits cannot order.
+  if (!low_bits_.empty() && key(u, v) != 0 && key(u, v) != kAbsent - 1) {
+    const auto unmoved = [&](Vertex w) { return w == 0 ? centre_ : w == centre_ ? 0 : w; };
+    const auto [first, second] = std::minmax({unmoved(u), unmoved(v)});
+    return low_bits_[place_of(size(), first, second)];
+  }
   const auto* cloud = std::get_if<PointCloud>(&space_);
-  return cloud != nullptr ? cloud->reduced(rows_[u], rows_[v]) : length(u, v);
+  return std::bit_cast<std::uint64_t>(cloud != nullptr ? cloud->reduced(rows_[u], rows_[v])
+                                                       : length(u, v));
 }
 
 double DenseFiltration::length(Vertex u, Vertex v) const {
@@ -157,20 +173,20 @@ double DenseFiltration::length(Vertex u, Vertex v) const {
 }
 
 Vertex DenseFiltration::apex(Vertex u, Vertex v) const {
-  const std::uint16_t apex = apexes_[place_in_triangle(u, v)];
+  const std::uint16_t apex = apexes_[place_of(size(), u, v)];
   return apex == kernels::kNoApex ? kNoVertex : apex;
 }
 
 void DenseFiltration::set_apexes(std::span<const kernels::Step> edges,
                                  std::span<const std::uint16_t> apexes) {
   for (std::size_t i = 0; i < edges.size(); ++i) {
-    apexes_[place_in_triangle(edges[i].u, edges[i].v)] = apexes[i];
+    apexes_[place_of(size(), edges[i].u, edges[i].v)] = apexes[i];
   }
 }
 
 void DenseFiltration::prefetch(Vertex u, Vertex v) const {
   __builtin_prefetch(keys(u) + v);
-  __builtin_prefetch(&apexes_[place_in_triangle(u, v)]);
+  __builtin_prefetch(&apexes_[place_of(size(), u, v)]);
 }
 
 Vertex DenseFiltration::next_common(std::span<const Vertex> clique, Vertex from, Edge now) const {

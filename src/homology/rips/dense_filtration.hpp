@@ -17,7 +17,7 @@ class DenseFiltration final : public EdgeFiltration {
                   Monitor& monitor);
 
   [[nodiscard]] Key key(Vertex u, Vertex v) const override { return keys(u)[v]; }
-  [[nodiscard]] double value(Vertex u, Vertex v) const override;
+  [[nodiscard]] std::uint64_t fine_key(Vertex u, Vertex v) const override;
   [[nodiscard]] double length(Vertex u, Vertex v) const override;
   [[nodiscard]] Vertex apex(Vertex u, Vertex v) const override;
   void set_apexes(std::span<const kernels::Step> edges,
@@ -44,6 +44,9 @@ class DenseFiltration final : public EdgeFiltration {
   Index stride_;
   Buffer<Key> keys_;
   Buffer<std::uint16_t> apexes_;
+  /// The low bits of each reduced distance, in so many dimensions that computing one again is slow.
+  Buffer<std::uint32_t> low_bits_;
+  Vertex centre_ = 0;  // Where vertex 0 stood when `low_bits_` was filled.
 };
 
 }  // namespace cofacet::detail

@@ -63,8 +63,8 @@ class EdgeFiltration {
   [[nodiscard]] Index row(Vertex vertex) const { return rows_[vertex]; }
 
   [[nodiscard]] virtual Key key(Vertex u, Vertex v) const = 0;
-  /// A number that orders the edges exactly, and the distance that it stands for.
-  [[nodiscard]] virtual double value(Vertex u, Vertex v) const = 0;
+  /// Orders the edges of one key exactly: the bits of a double, or enough of the low ones.
+  [[nodiscard]] virtual std::uint64_t fine_key(Vertex u, Vertex v) const = 0;
   [[nodiscard]] virtual double length(Vertex u, Vertex v) const = 0;
 
   /// These take u < v. Threads may work on different edges at once.
@@ -100,8 +100,8 @@ class EdgeFiltration {
     if (a.key != b.key) return a.key < b.key;
     if (a == b || a.key == kAbsent) return false;
     if (!exact_keys_) {
-      const double first = value(a.u, a.v);
-      const double second = value(b.u, b.v);
+      const std::uint64_t first = fine_key(a.u, a.v);
+      const std::uint64_t second = fine_key(b.u, b.v);
       if (first != second) return first < second;
     }
     return make_word(a.u, a.v) < make_word(b.u, b.v);
@@ -119,7 +119,7 @@ class EdgeFiltration {
   }
 
   /// Finishes the order of sorted words, whose high halves are keys and whose low halves rise with
-  /// the ends. `value_of(word)` gives the exact value.
+  /// the ends. `value_of(word)` gives the fine key.
   template <class Value>
   void order_ties(std::span<std::uint64_t> words, Monitor& monitor, const Value& value_of) const {
     if (exact_keys_) return;
@@ -137,9 +137,7 @@ class EdgeFiltration {
       end = std::find_if_not(begin, words.end(), [&](std::uint64_t w) { return tied(w, *begin); });
       const std::span run(begin, end);
       values.resize(run.size());
-      std::ranges::transform(run, values.begin(), [&](std::uint64_t word) {
-        return std::bit_cast<std::uint64_t>(polled_value(word));
-      });
+      std::ranges::transform(run, values.begin(), polled_value);
       const auto [least, most] = std::ranges::minmax(values);
       if (most - least > UINT32_MAX) {  // Only at the two ends of the keys' range.
         std::ranges::sort(run, {}, [&](std::uint64_t w) { return std::pair(polled_value(w), w); });

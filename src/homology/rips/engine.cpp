@@ -160,12 +160,14 @@ Diagram RipsEngine::diagram(int degree) const {
   return diagram;
 }
 
-std::vector<Diagram> RipsEngine::diagrams() const {
+std::vector<Diagram> RipsEngine::diagrams(Monitor& monitor) const {
   std::vector<Diagram> all;
   for (int degree = 0; degree <= problem_.max_dim; ++degree) {
+    monitor.poll();
     Diagram& added = all.emplace_back(diagram(degree));
     for (const auto& [rows, size] : {std::pair(std::span(added.birth_simplices), degree + 1),
                                      std::pair(std::span(added.death_simplices), degree + 2)}) {
+      monitor.poll();
       rename_for_caller(rows);
       for (std::size_t at = 0; at < rows.size(); at += size) orient(rows.subspan(at, size));
     }

@@ -19,7 +19,7 @@ class RipsEngine {
  public:
   RipsEngine(RipsProblem problem, Monitor& monitor, Route route = Route::automatic);
 
-  [[nodiscard]] std::vector<Diagram> diagrams() const;
+  [[nodiscard]] std::vector<Diagram> diagrams(Monitor& monitor) const;
   [[nodiscard]] Chain cycle(int degree, Index bar, Monitor& monitor) const;
   [[nodiscard]] Chain cocycle(int degree, Index bar, Monitor& monitor) const;
 

@@ -19,8 +19,8 @@ class PatchWalker {
     gather_edges(monitor);
     for (const Vertex vertex : names_) local_[vertex] = kOutside;
     sort_words(order_, scratch_, monitor);
-    filtration_.order_ties(order_, monitor,
-                           [&](std::uint64_t word) { return graph_.length(entry(word)); });
+    filtration_.order_ties(
+        order_, monitor, [&](std::uint64_t word) { return filtration_.fine_key_at(entry(word)); });
 
     steps_.resize(order_.size());
     wanted_.resize(order_.size());

@@ -16,10 +16,12 @@ class SparseFiltration final : public EdgeFiltration {
                    Monitor& monitor);
 
   [[nodiscard]] Key key(Vertex u, Vertex v) const override;
-  [[nodiscard]] double value(Vertex u, Vertex v) const override {
+  [[nodiscard]] std::uint64_t fine_key(Vertex u, Vertex v) const override {
+    return fine_key_at(find(u, v));
+  }
+  [[nodiscard]] double length(Vertex u, Vertex v) const override {
     return graph_.length(find(u, v));
   }
-  [[nodiscard]] double length(Vertex u, Vertex v) const override { return value(u, v); }
   [[nodiscard]] Vertex apex(Vertex u, Vertex v) const override;
   void set_apexes(std::span<const kernels::Step> edges,
                   std::span<const std::uint16_t> apexes) override;
@@ -32,6 +34,9 @@ class SparseFiltration final : public EdgeFiltration {
 
   [[nodiscard]] const DistanceGraph& graph() const { return graph_; }
   [[nodiscard]] Key key_at(Index entry) const { return slots_[entry].key; }
+  [[nodiscard]] std::uint64_t fine_key_at(Index entry) const {
+    return std::bit_cast<std::uint64_t>(graph_.length(entry));
+  }
   /// `entry` is the edge's entry at its smaller end.
   void set_apex_at(Index entry, Vertex apex) { slots_[entry].apex = apex; }
 

@@ -70,12 +70,25 @@ def test_squares_neither_overflow_nor_vanish(rectangle, scale, metric):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "chebyshev", "correlation"])
-@pytest.mark.parametrize("dimension", [4, 40])
+@pytest.mark.parametrize("dimension", [4, 40, 130])
 def test_metrics_are_scipys(metric, dimension):
     X = np.random.default_rng(0).normal(size=(150, dimension))
     expected = cf.rips(pdist(X, metric.replace("manhattan", "cityblock")), metric="precomputed")
     for ours, theirs in zip(cf.rips(X, metric=metric), expected, strict=True):
         assert_allclose(ours, theirs, rtol=1e-12, atol=1e-15)
+
+
+def test_rows_that_share_no_column_are_exactly_one_apart():
+    rng = np.random.default_rng(0)
+    X = (rng.random((300, 400)) < 0.02) * rng.random((300, 400))
+    expected = cf.rips(pdist(X, "cosine"), metric="precomputed")
+    assert_allclose(cf.rips(X, metric="cosine")[1], expected[1], rtol=1e-12)
+
+
+def test_near_ties_in_many_dimensions_keep_their_order():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, size=(200, 120)) + 1e-11 * rng.random((200, 120))
+    assert bars(X, metric="manhattan") == from_distances(pdist(X, "cityblock"))
 
 
 def test_a_wide_range_of_sizes_loses_no_bar(rectangle):
@@ -162,6 +175,13 @@ def test_the_threshold_is_inclusive_and_exact(rectangle, max_dim, strays):
     assert bars(rectangle, threshold=np.nextafter(4, 0))[1] == []
 
 
+def with_no_edge_mark(n, place, value):
+    D = 1e9 * (1 - np.eye(n))
+    D[2, 3] = D[3, 2] = 1
+    D[place] = D[place[::-1]] = value
+    return D
+
+
 def entries(*triples):
     rows, cols, values = zip(*triples, strict=True)
     return sparse.coo_array((np.array(values, float), (rows, cols)), shape=(3, 3))
@@ -193,6 +213,8 @@ def entries(*triples):
         ([[0, 1], [2, 0]], "precomputed", r"\(0, 1\) is given as both 1 and 2"),
         ([[0, 1], [inf, 0]], "precomputed", "symmetric"),
         ([[0, 1, 1e30], [2, 0, 1], [1e30, 1, 0]], "precomputed", "symmetric"),
+        (with_no_edge_mark(8, (0, 1), -500), "precomputed", "negative"),
+        (with_no_edge_mark(300, (4, 4), 700), "precomputed", "diagonal"),
         ([[1, 3], [3, 2]], "precomputed", r"diagonal, but entry \(0, 0\) is 1"),
         ([[0, 1, 2], [1, 0, 3]], "precomputed", r"square.*\(2, 3\)"),
         (np.empty((0, 0)), "precomputed", "at least one row"),
