@@ -74,14 +74,15 @@ bool numbers_the_rows(std::span<const double> values) {
 std::optional<Sentinel> as_sentinel(std::span<const double> values, double extreme) {
   const Index count = std::ranges::count(values, extreme);
   if (count < kMinSentinelCount || !std::isfinite(extreme)) return std::nullopt;
-  std::vector<double> gaps;
-  for (const double value : values) {
-    if (value != extreme) gaps.push_back(std::abs(value - extreme));
-  }
-  if (count_distinct(gaps, kMaxCodes + 1) <= kMaxCodes) return std::nullopt;
-  const double nearest = std::ranges::min(gaps);
-  const double lower_half = quantile(gaps, 0.5) - nearest;
-  const double quartiles = quantile(gaps, 0.75) - quantile(gaps, 0.25);
+  // Measured among the others, since beside an extreme such as -1e20 they would all round alike.
+  std::vector<double> others;
+  std::ranges::copy_if(values, std::back_inserter(others),
+                       [&](double value) { return value != extreme; });
+  if (count_distinct(others, kMaxCodes + 1) <= kMaxCodes) return std::nullopt;
+  const double closest = extreme < others[0] ? std::ranges::min(others) : std::ranges::max(others);
+  const double nearest = std::abs(closest - extreme);
+  const double lower_half = std::abs(quantile(others, 0.5) - closest);
+  const double quartiles = quantile(others, 0.75) - quantile(others, 0.25);
   // A long tail has gaps of its own, so the gap must also be wide beside the near half's extent.
   if (nearest <= 2 * quartiles || nearest <= lower_half) return std::nullopt;
   return Sentinel{.column = 0, .value = extreme, .count = count};

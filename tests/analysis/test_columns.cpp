@@ -82,6 +82,10 @@ BOOST_AUTO_TEST_CASE(only_a_repeated_and_distant_extreme_is_a_sentinel) {
   BOOST_TEST_REQUIRE(found.size() == 1);
   BOOST_TEST(found[0].value == -200);
   BOOST_TEST(found[0].count == 3);
+  for (const double huge : {9.96921e36, -1e20}) {
+    values[0] = values[1] = values[2] = huge;
+    BOOST_TEST(sentinels_of(values).size() == 1);
+  }
   for (double& value : values) value = std::max(value, 0.0);
   BOOST_TEST(sentinels_of(values).empty());
 }
