@@ -6,7 +6,7 @@
 namespace cofacet::detail {
 
 /// Every class of one degree: the cell that started it, and how it ended.
-class ClassHistory {
+class alignas(64) ClassHistory {
  public:
   /// The boundary of the ending cell had the label `pivot` times (class - row), so from then on the
   /// class stands for its row, a combination of older classes that were alive.

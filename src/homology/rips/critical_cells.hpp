@@ -47,19 +47,17 @@ class CriticalCells {
     groups_.pop_back();
   }
 
-  [[nodiscard]] std::span<const Vertex> first_picks(const Group& group) const {
-    return std::span(records_).subspan(group.begin + 1, records_[group.begin]);
-  }
+  struct Cell {
+    std::span<const Vertex> picks;
+    Index place;  ///< Below `record_count()`, and another for each cell.
+  };
 
-  /// Calls `visit(picks)` for a group's cells by rising dimension, so that faces come first.
+  /// Calls `visit(cell)` for a group's cells of one dimension.
   template <class Visit>
-  void for_each(const Group& group, const Visit& visit) const {
-    for (Vertex size = 0, next = kNoVertex; size != kNoVertex;
-         size = std::exchange(next, kNoVertex)) {
-      for (Index at = group.begin; at < group.end; at += 1 + records_[at]) {
-        if (records_[at] == size) visit(std::span(records_).subspan(at + 1, size));
-        if (records_[at] > size) next = std::min(next, records_[at]);
-      }
+  void for_each(const Group& group, int dimension, const Visit& visit) const {
+    for (Index at = group.begin; at < group.end; at += 1 + records_[at]) {
+      if (Index{records_[at]} + 1 == dimension)
+        visit(Cell{{records_.data() + at + 1, records_[at]}, at});
     }
   }
 

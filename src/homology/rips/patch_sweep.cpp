@@ -141,19 +141,6 @@ void match_hub(SparseFiltration& filtration, const Patches& patches, Vertex hub,
   }
 }
 
-void reduce_in_order(const SparseFiltration& filtration, std::vector<CriticalCells> found,
-                     Reduction& reduction, Monitor& monitor) {
-  found = sort_cells(filtration, found, monitor);
-  monitor.begin("pairing cells", std::ssize(found));
-  for (const CriticalCells& cells : found) {
-    for (std::size_t group = 0; group < cells.groups().size(); ++group) {
-      reduction.attach(cells, group);
-      if (group % 4096 == 0) monitor.poll();
-    }
-    monitor.advance(1);
-  }
-}
-
 }  // namespace
 
 void sweep_patches(SparseFiltration& filtration, const Patches& patches, Reduction& reduction,
@@ -178,7 +165,8 @@ void sweep_patches(SparseFiltration& filtration, const Patches& patches, Reducti
     monitor.advance(1);
   });
   walkers.clear();
-  reduce_in_order(filtration, std::move(found), reduction, monitor);
+  found = sort_cells(filtration, found, monitor);
+  reduction.attach_all(found);
 }
 
 }  // namespace cofacet::detail
