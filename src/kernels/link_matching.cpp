@@ -118,7 +118,8 @@ class Matcher {
   }
 
   void count_work() {
-    if ((work_ += width()) < kWorkBetweenPolls) return;
+    work_ += width();
+    if (work_ < kWorkBetweenPolls) return;
     work_ = 0;
     walk_.poll(walk_.context);
   }

@@ -152,7 +152,7 @@ DistanceGraph DistanceGraph::from_entries(Index size, std::span<const Index> row
     for (const Index end = sorted.extents[v].end; entry < end;) {
       const Vertex other = sorted.neighbours[entry];
       double length = sorted.lengths[entry];
-      while (++entry < end && sorted.neighbours[entry] == other) {
+      for (++entry; entry < end && sorted.neighbours[entry] == other; ++entry) {
         length = check.pair(length, sorted.lengths[entry], v, other);
       }
       if (std::isinf(length)) continue;

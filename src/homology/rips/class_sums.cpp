@@ -58,7 +58,7 @@ Terms ClassSums::sum_by_sorting() {
   for (const Term* next = result_.data(); next != end;) {
     const std::uint32_t block = high_half(*next);
     std::uint32_t value = low_half(*next);
-    while (++next != end && high_half(*next) == block) {
+    for (++next; next != end && high_half(*next) == block; ++next) {
       value = shift_ != 0 ? value ^ low_half(*next) : field_.add(value, low_half(*next));
     }
     if (value != 0) *out++ = make_word(block, value);

@@ -111,8 +111,9 @@ std::span<Label> LabelStore::simplify(std::span<Label> labels) {
     while (same < kept && labels[same].node != label.node) ++same;
     if (same == kept) {
       labels[kept++] = label;
-    } else if ((labels[same].times = sums_.field().add(labels[same].times, label.times)) == 0) {
-      labels[same] = labels[--kept];
+    } else {
+      labels[same].times = sums_.field().add(labels[same].times, label.times);
+      if (labels[same].times == 0) labels[same] = labels[--kept];
     }
   }
   if (kept < 2) return labels.first(kept);
