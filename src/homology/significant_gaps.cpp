@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <numeric>
 
 #include <cofacet/core/quantile.hpp>
@@ -44,12 +45,22 @@ std::vector<bool> wide_bridges(std::span<const WeightedEdge> forest, std::span<c
 
 /// The longest edge that chance would leave among `rows` rows spaced like these. It extends the
 /// step from the median to the 90th percentile as an exponential tail, which is that of the gaps
-/// along a curve; in more dimensions the tail is lighter.
+/// along a curve. In more dimensions the tail is lighter, so an edge also passes if it is past a
+/// Weibull tail through the same two points, and far longer than all but the strays.
 double chance_length(const std::vector<double>& lengths, Index rows) {
   constexpr double kChanceOfFalseGap = 0.005;
+  constexpr double kClearOfAll = 1.5;
+  const double median = quantile(lengths, 0.5);
   const double high = quantile(lengths, 0.9);
-  const double decay = (high - quantile(lengths, 0.5)) / std::log(5.0);
-  return high + decay * std::log(0.1 * static_cast<double>(rows) / kChanceOfFalseGap);
+  // The hazards, minus the log of the chance to be longer, at those two and at the length sought.
+  constexpr double kAtMedian = std::numbers::ln2;
+  constexpr double kAtHigh = std::numbers::ln10;
+  const double sought = std::log(static_cast<double>(rows) / kChanceOfFalseGap);
+  const double exponential = high + (high - median) * (sought - kAtHigh) / (kAtHigh - kAtMedian);
+  if (median == 0) return exponential;
+  const double weibull =
+      high * std::pow(high / median, std::log(sought / kAtHigh) / std::log(kAtHigh / kAtMedian));
+  return std::min(exponential, std::max(weibull, kClearOfAll * quantile(lengths, 0.99)));
 }
 
 }  // namespace

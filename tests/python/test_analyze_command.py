@@ -94,6 +94,7 @@ def test_penguins(data):
     assert (content["rows"], content["input_rows"], len(content["columns"])) == (342, 344, 4)
     assert content["column_roles"]["year"] == "code"
     assert (content["view"], content["features"]) == ("standardized", [])
+    assert content["pieces"]["sizes"] == [219, 123]  # The Gentoo stand apart.
 
 
 def test_the_sentinel_of_air_quality_is_pointed_out(data):
