@@ -3,6 +3,14 @@
 NB_MODULE(_core, module) {
   cofacet::bindings::bind_core(module);
   cofacet::bindings::bind_metric(module);
+  cofacet::bindings::bind_complex(module);
+  cofacet::bindings::bind_mesh_files(module);
   cofacet::bindings::bind_homology(module);
+  cofacet::bindings::bind_filtration(module);
+  cofacet::bindings::bind_alpha(module);
+  cofacet::bindings::bind_diagram(module);
+  cofacet::bindings::bind_features(module);
+  cofacet::bindings::bind_strata(module);
+  cofacet::bindings::bind_stratifier(module);
   cofacet::bindings::bind_analysis(module);
 }

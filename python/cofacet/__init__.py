@@ -5,28 +5,64 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cofacet import plot as plot
+    from cofacet._alpha import alpha as alpha
     from cofacet._analyze import Analysis as Analysis
     from cofacet._analyze import analyze as analyze
+    from cofacet._complex import Complex as Complex
+    from cofacet._cubical import cubical as cubical
+    from cofacet._distances import bottleneck as bottleneck
+    from cofacet._distances import pairwise as pairwise
+    from cofacet._distances import sinkhorn as sinkhorn
+    from cofacet._distances import sliced_wasserstein as sliced_wasserstein
+    from cofacet._distances import wasserstein as wasserstein
+    from cofacet._filtration import persistence as persistence
+    from cofacet._graph import Graph as Graph
     from cofacet._persistence import Persistence as Persistence
+    from cofacet._read_complex import read_complex as read_complex
     from cofacet._rips import rips as rips
     from cofacet._storage import load as load
     from cofacet._storage import save as save
+    from cofacet._stratifier import Stratifier as Stratifier
     from cofacet._threads import get_threads as get_threads
     from cofacet._threads import set_threads as set_threads
+    from cofacet._transformers import BettiCurve as BettiCurve
+    from cofacet._transformers import Landscape as Landscape
+    from cofacet._transformers import PersistenceEntropy as PersistenceEntropy
+    from cofacet._transformers import PersistenceImage as PersistenceImage
+    from cofacet._transformers import RipsPersistence as RipsPersistence
+    from cofacet._transformers import TimeDelayEmbedding as TimeDelayEmbedding
 
 __version__ = "0.1.0"
 
 # Each name loads its module on first use, so that importing the package costs almost nothing.
 _HOMES = {
     "Analysis": "_analyze",
+    "BettiCurve": "_transformers",
+    "Complex": "_complex",
+    "Graph": "_graph",
+    "Landscape": "_transformers",
     "Persistence": "_persistence",
+    "PersistenceEntropy": "_transformers",
+    "PersistenceImage": "_transformers",
+    "RipsPersistence": "_transformers",
+    "Stratifier": "_stratifier",
+    "TimeDelayEmbedding": "_transformers",
+    "alpha": "_alpha",
     "analyze": "_analyze",
+    "bottleneck": "_distances",
+    "cubical": "_cubical",
     "get_threads": "_threads",
     "load": "_storage",
+    "pairwise": "_distances",
+    "persistence": "_filtration",
     "plot": "plot",
+    "read_complex": "_read_complex",
     "rips": "_rips",
     "save": "_storage",
     "set_threads": "_threads",
+    "sinkhorn": "_distances",
+    "sliced_wasserstein": "_distances",
+    "wasserstein": "_distances",
 }
 
 __all__ = list(_HOMES)

@@ -1,0 +1,41 @@
+#pragma once
+
+// Parts of a complex. Each keeps the labels, positions and orientations of the whole.
+
+#include <span>
+#include <vector>
+
+#include <cofacet/complex/complex.hpp>
+
+namespace cofacet {
+
+/// Some cells of a complex: entry k lists k-cells.
+using CellSet = std::vector<std::vector<Cell>>;
+
+/// The cells and all their faces, each once and in rising order.
+[[nodiscard]] CellSet faces_of(const Complex& complex, CellSet cells);
+
+/// The open star: the k-cell and all cells that have it as a face, in rising order.
+[[nodiscard]] CellSet cofaces_of(const Complex& complex, int k, Cell cell);
+
+/// The complex of the cells and their faces. Its j-cell i is `faces_of(complex, cells)[j][i]`.
+/// Time follows the size of the result.
+[[nodiscard]] Complex subcomplex(const Complex& complex, CellSet cells);
+
+/// The cells whose vertices are all among `vertices`.
+[[nodiscard]] Complex induced_subcomplex(const Complex& complex, std::span<const Vertex> vertices);
+
+/// The cells up to degree k.
+/// @throws std::invalid_argument if k < 0.
+[[nodiscard]] Complex skeleton(const Complex& complex, Index k);
+
+/// The closed star of a k-cell.
+[[nodiscard]] Complex star(const Complex& complex, int k, Cell cell);
+
+/// The cells of the closed star that share no vertex with the k-cell.
+[[nodiscard]] Complex link(const Complex& complex, int k, Cell cell);
+
+/// The connected component of each vertex, numbered from 0 in the order of their first vertices.
+[[nodiscard]] std::vector<Index> components(const Complex& complex);
+
+}  // namespace cofacet
