@@ -1,6 +1,7 @@
 """The examples in the docs, the docstrings and examples/python."""
 
 import doctest
+import importlib
 import os
 import subprocess
 import sys
@@ -8,12 +9,18 @@ from pathlib import Path
 
 import pytest
 
-from cofacet import _rips
+import cofacet as cf
 
 ROOT = Path(__file__).parents[2]
+PACKAGE = Path(cf.__file__).parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/rips.md"])
+def with_examples(root, pattern):
+    paths = sorted(root.glob(pattern))
+    return [str(path.relative_to(root)) for path in paths if ">>> " in path.read_text()]
+
+
+@pytest.mark.parametrize("page", ["README.md", *with_examples(ROOT, "docs/*.md")])
 def test_pages(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / page).read_text().replace("```", "")
@@ -22,8 +29,10 @@ def test_pages(page, tmp_path, monkeypatch):
     assert attempted > 0 == failed
 
 
-def test_docstrings():
-    failed, attempted = doctest.testmod(_rips)
+@pytest.mark.parametrize("file", with_examples(PACKAGE, "**/*.py"))
+def test_docstrings(file):
+    name = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    failed, attempted = doctest.testmod(importlib.import_module(f"cofacet.{name}"))
     assert attempted > 0 == failed
 
 
