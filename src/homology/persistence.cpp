@@ -1,10 +1,46 @@
 #include <cofacet/homology/persistence.hpp>
 
+#include <mutex>
 #include <stdexcept>
 
 #include <cofacet/core/errors.hpp>
 
 namespace cofacet {
+namespace {
+
+using Solved = std::shared_ptr<const Representatives>;
+
+class Deferred : public Representatives {
+ public:
+  explicit Deferred(std::function<Solved(Monitor&)> solve) : solve_(std::move(solve)) {}
+
+  [[nodiscard]] Chain cycle(int degree, Index bar, Monitor& monitor) const override {
+    return solved(monitor)->cycle(degree, bar, monitor);
+  }
+  [[nodiscard]] Chain cocycle(int degree, Index bar, Monitor& monitor) const override {
+    return solved(monitor)->cocycle(degree, bar, monitor);
+  }
+
+ private:
+  // The lock is not held while solving: a waiting thread could not be cancelled, and a fork would
+  // inherit it. Threads that ask at once each solve the problem, with the same outcome.
+  [[nodiscard]] Solved solved(Monitor& monitor) const {
+    if (const std::lock_guard lock(mutex_); solved_) return solved_;
+    Solved fresh = solve_(monitor);
+    const std::lock_guard lock(mutex_);
+    return solved_ = std::move(fresh);
+  }
+
+  std::function<Solved(Monitor&)> solve_;
+  mutable std::mutex mutex_;
+  mutable Solved solved_;
+};
+
+}  // namespace
+
+Solved deferred_representatives(std::function<Solved(Monitor&)> solve) {
+  return std::make_shared<Deferred>(std::move(solve));
+}
 
 const Diagram& Persistence::diagram(int degree) const {
   if (degree < 0 || degree > max_dim()) {

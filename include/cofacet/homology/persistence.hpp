@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -20,6 +21,7 @@ struct Bar {
 struct Chain {
   std::vector<Index> simplices;     ///< Shape (s, k + 1), in lexicographic order.
   std::vector<Index> coefficients;  ///< s values from 1 to field - 1.
+  Index width = 0;                  ///< The length of a row if it is not k + 1, as for polygons.
 };
 
 /// The bars of one degree k, longest first, then earliest first. None has length zero.
@@ -28,6 +30,8 @@ struct Diagram {
   std::vector<Index> birth_simplices;  ///< Shape (m, k + 1): the simplex that starts each bar.
   std::vector<Index> death_simplices;  ///< Shape (m, k + 2): the one that ends it, or -1s.
   std::vector<Index> significant;      ///< The bars that stand out from noise, in rising order.
+  Index birth_width = 0;               ///< The length of a row if it is not k + 1.
+  Index death_width = 0;               ///< The length of a row if it is not k + 2.
 };
 
 /// Finds the representatives of one filtration's bars on request. Safe to share between threads.
@@ -37,6 +41,11 @@ class Representatives {
   [[nodiscard]] virtual Chain cycle(int degree, Index bar, Monitor& monitor) const = 0;
   [[nodiscard]] virtual Chain cocycle(int degree, Index bar, Monitor& monitor) const = 0;
 };
+
+/// Representatives that call `solve` on the first request, and keep what it returns. With them a
+/// result can hold its small input in place of a large working state.
+[[nodiscard]] std::shared_ptr<const Representatives> deferred_representatives(
+    std::function<std::shared_ptr<const Representatives>(Monitor&)> solve);
 
 /// Persistent homology. All vertices are the caller's row numbers.
 /// Methods throw std::out_of_range for a degree or a bar that it does not have.

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <cofacet/complex/complex.hpp>
+#include <cofacet/homology/persistence.hpp>
+
+namespace cofacet {
+
+/// The value at which each cell of a complex enters, by degree and in the complex's order. A cell
+/// at +infinity never enters, and one at -infinity is there from the start.
+using Filtration = std::vector<Buffer<double>>;
+
+/// What the values of a filtration are, which decides the rule for significant bars.
+enum class ValueKind : std::uint8_t {
+  kLevels,   ///< Any function. The rule ignores its offset and its unit.
+  kLengths,  ///< Distances or radii, with the vertices at 0. The rules are those of `rips`.
+};
+
+struct PersistenceOptions {
+  /// The highest degree, at most 1000. By default the dimension of the complex.
+  std::optional<Index> max_dim = std::nullopt;
+  Index field = 2;  ///< Coefficients are the integers modulo this prime, below 65,536.
+  ValueKind kind = ValueKind::kLevels;
+  ProgressCallback progress = {};
+};
+
+/// Gives each cell the largest value of its vertices.
+/// @throws std::invalid_argument unless there is a value for each vertex, and none is NaN.
+[[nodiscard]] Filtration lower_star(const Complex& complex, std::span<const double> values);
+
+/// The exact persistent homology of a filtered complex of any kind. Cells are named by the labels
+/// of their vertices, and rows are padded with -1 to the widest cell of their degree. The result
+/// keeps the complex and the values, to find representatives on request.
+/// @throws std::invalid_argument on a bad option, a wrong number of values, NaN, or a face that
+/// enters after its cell; OutOfMemory; Cancelled.
+[[nodiscard]] Persistence persistence(const Complex& complex, Filtration filtration,
+                                      const PersistenceOptions& options = {});
+
+/// The same as a step of longer work, which reports to `monitor` and not to `options.progress`.
+[[nodiscard]] Persistence persistence(const Complex& complex, Filtration filtration,
+                                      const PersistenceOptions& options, Monitor& monitor);
+
+}  // namespace cofacet
