@@ -1,0 +1,27 @@
+#pragma once
+
+// Views of the arrays that python/cofacet/_bars.py makes.
+
+#include <nanobind/stl/vector.h>
+
+#include <cofacet/diagram/bars.hpp>
+
+#include "convert.hpp"
+
+namespace cofacet::bindings {
+
+using BarArray = nb::ndarray<const double, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
+
+inline Bars bars_of(const BarArray& array) {
+  static_assert(sizeof(Bar) == 2 * sizeof(double));
+  return {reinterpret_cast<const Bar*>(array.data()), array.shape(0)};
+}
+
+inline std::vector<Bars> diagrams_of(const std::vector<BarArray>& arrays) {
+  std::vector<Bars> diagrams;
+  diagrams.reserve(arrays.size());
+  for (const BarArray& array : arrays) diagrams.push_back(bars_of(array));
+  return diagrams;
+}
+
+}  // namespace cofacet::bindings
