@@ -7,11 +7,9 @@ With this folder on the path::
 """
 
 import math
-import os
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -20,23 +18,13 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial import KDTree
 from scipy.spatial.distance import squareform
 
+from contest import public_file
 from problem import Problem
-
-DATA_VARIABLE = "COFACET_DATA"
-
-
-class MissingDataError(Exception):
-    """A public file is not on this machine."""
 
 
 def public(name: str) -> np.ndarray:
     """Read a public file: text, .npy, or the array X of a .npz."""
-    folder = os.environ.get(DATA_VARIABLE)
-    if not folder:
-        raise MissingDataError(f"set {DATA_VARIABLE} to the folder that holds {name}")
-    path = Path(folder, name)
-    if not path.is_file():
-        raise MissingDataError(f"{DATA_VARIABLE} holds no {name}")
+    path = public_file(name)
     if path.suffix == ".txt":
         return np.loadtxt(path)
     array = np.load(path)["X"] if path.suffix == ".npz" else np.load(path)

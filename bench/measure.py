@@ -116,13 +116,12 @@ def time_command(command: Sequence[Any], limits: Limits) -> Outcome:
     return min(runs, key=lambda run: run.seconds)
 
 
-def time_call(
-    argument: Any, warm_up: Any, function: Callable[[Any], Any], limits: Limits
-) -> Outcome:
-    """Time `function(argument)` in a fresh interpreter, after an untimed `function(warm_up)`."""
+def time_call(argument: Any, warm_up: Any, contender: worker.Contender, limits: Limits) -> Outcome:
+    """Time a contender on `argument` in a fresh interpreter, after an untimed run on `warm_up`."""
+    steps = contender if isinstance(contender, worker.Steps) else worker.Steps(contender)
     with tempfile.TemporaryDirectory() as folder:
         job, result = Path(folder, "job"), Path(folder, "answer")
-        job.write_bytes(pickle.dumps((function, argument, warm_up)))
+        job.write_bytes(pickle.dumps((steps, argument, warm_up)))
         command = [sys.executable, worker.__file__, job, result]
         outcome = run_process(command, limits, announces=True)
         if not outcome.finished:

@@ -3,8 +3,10 @@
 import argparse
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from measure import Limits
 
@@ -25,19 +27,29 @@ class Options:
     def selects(self, name: str) -> bool:
         return self.only.search(name) is not None
 
+    def within(self, suite: str) -> Self:
+        """The options for one suite: all its inputs are selected if `only` is its name."""
+        return replace(self, only=re.compile("")) if self.only.fullmatch(suite) else self
+
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def parse(names: list[str]) -> Options:
+def parse(suites: Mapping[str, Sequence[str]]) -> Options:
+    """Read the command line, given the names of each suite's inputs."""
     parser = argparse.ArgumentParser(
         description="Time cofacet beside its peers and print Markdown. Set COFACET_DATA to the "
         "folder of public files. Exits with 1 if an answer of ours is wrong or missing.",
-        epilog=f"Inputs: {', '.join(names)}.",
+        epilog=" ".join(f"Suite {suite}: {', '.join(names)}." for suite, names in suites.items()),
     )
     add = parser.add_argument
-    add("--only", default="", metavar="PATTERN", help="inputs whose name contains this regex")
+    add(
+        "--only",
+        default="",
+        metavar="PATTERN",
+        help="a regex: the suites of that name, and the inputs whose name contains it",
+    )
     add("--no-peers", action="store_true", help="run cofacet alone")
     add(
         "--thorough",
@@ -69,8 +81,9 @@ def parse(names: list[str]) -> Options:
         only = re.compile(args.only)
     except re.error as error:
         parser.error(f"--only {args.only} is not a regular expression: {error}")
-    if not any(map(only.search, names)):
-        parser.error(f"--only {args.only} matches no input; --help lists them")
+    names = [name for inputs in suites.values() for name in inputs]
+    if not any(map(only.fullmatch, suites)) and not any(map(only.search, names)):
+        parser.error(f"--only {args.only} matches no suite or input; --help lists them")
     limits = Limits(args.time_limit, args.memory_limit * 1e9, args.threads)
     return Options(
         limits=limits,

@@ -11,6 +11,7 @@ import cases
 import targets
 from barcodes import difference
 from contenders import PEERS, with_cofacet
+from contest import MissingDataError
 from interfaces import time_command_line, time_cpp
 from measure import race, time_call
 from options import Options
@@ -69,7 +70,7 @@ def problems(
     for case in group:
         try:
             yield case, case.load(options.seed)
-        except cases.MissingDataError as error:
+        except MissingDataError as error:
             report.skip(case.name, str(error))
 
 
