@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -58,5 +59,17 @@ class CellLists {
   Buffer<Cell> entries_;
   Buffer<std::int8_t> signs_;
 };
+
+/// The items 0 to `items` - 1, in rising order within the list that `key(item)` names.
+template <class Key>
+[[nodiscard]] CellLists group_by(Index lists, Index items, const Key& key) {
+  Buffer<Index> starts(lists + 2, 0);
+  for (Index item = 0; item < items; ++item) ++starts[Index{key(item)} + 2];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  Buffer<Cell> entries(items);
+  for (Index item = 0; item < items; ++item) entries[starts[Index{key(item)} + 1]++] = item;
+  starts.pop_back();
+  return {std::move(starts), std::move(entries)};
+}
 
 }  // namespace cofacet

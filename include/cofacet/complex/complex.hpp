@@ -13,7 +13,7 @@
 
 namespace cofacet {
 
-/// A view of the caller's cells, each a list of vertex labels.
+/// A view of the caller's cells, each a list of vertex labels, which are 0 or more.
 class VertexLists {
  public:
   /// A row-major matrix with a cell in each row.
@@ -87,7 +87,7 @@ class Complex {
   /// follow the size of the result, 8 (k + 1) bytes for a k-simplex.
   /// @throws std::invalid_argument, naming the simplex, on a repeated vertex or one out of range.
   /// @throws OutOfMemory also if, without `max_dim`, the faces would number over 10 million and
-  /// over 256 for each simplex given.
+  /// over 100 for each simplex given.
   explicit Complex(VertexLists simplices, const ComplexOptions& options = {});
 
   /// Faces as cycles of vertices. Lists of one or two vertices are loose vertices and edges. The
@@ -106,10 +106,13 @@ class Complex {
   [[nodiscard]] static Complex closure(Index n_vertices, std::vector<Buffer<Vertex>> simplices,
                                        Monitor& monitor);
 
-  /// For builders, unchecked: cells that keep this class's conventions. `labels` is empty if they
-  /// are 0, 1, 2 and so on. `reversed` is empty, or as `is_reversed` gives it.
-  Complex(Kind kind, std::vector<Degree> degrees, std::vector<Index> labels = {},
-          std::vector<bool> reversed = {});
+  /// For builders, unchecked: cells that keep this class's conventions. `reversed` is empty, or as
+  /// `is_reversed` gives it.
+  Complex(Kind kind, std::vector<Degree> degrees, std::vector<bool> reversed = {});
+
+  /// The same cells with a label for each vertex, or with 0, 1, 2 and so on if none are given.
+  /// @throws std::invalid_argument unless the labels rise, from 0 or more.
+  [[nodiscard]] Complex with_labels(std::vector<Index> labels) const;
 
   /// The same cells at the positions (n_vertices, d), which are copied. Row v belongs to vertex v.
   /// @throws std::invalid_argument on another number of rows, or a coordinate that is not finite.
@@ -131,7 +134,7 @@ class Complex {
   /// The (k + 1)-cells at each k-cell, in rising order. Built on first use, and kept.
   [[nodiscard]] const CellLists& cofacets(int k) const;
 
-  [[nodiscard]] Index label(Vertex vertex) const;
+  [[nodiscard]] Index label(Vertex vertex) const { return labels_ ? (*labels_)[vertex] : vertex; }
   /// kNoVertex if no vertex has the label.
   [[nodiscard]] Vertex vertex_of(Index label) const;
   /// Null if it has no positions.
@@ -139,8 +142,7 @@ class Complex {
   /// Whether the caller first listed this cell of the top degree in the other orientation.
   [[nodiscard]] bool is_reversed(Cell top_cell) const;
 
-  /// The k-cell with exactly this list of vertices, or kNoCell. Logarithmic time, except in a
-  /// complex of the general kind.
+  /// The k-cell with exactly this list of vertices, or kNoCell.
   [[nodiscard]] Cell find(int k, std::span<const Vertex> vertices) const;
   /// Finds k-cells given by their labels, in any order or orientation.
   [[nodiscard]] std::vector<Located> locate(int k, VertexLists cells) const;
@@ -148,6 +150,7 @@ class Complex {
  private:
   struct Topology;
   std::shared_ptr<const Topology> topology_;
+  std::shared_ptr<const std::vector<Index>> labels_;
   std::shared_ptr<const Matrix> points_;
 };
 

@@ -18,6 +18,9 @@ using CellSet = std::vector<std::vector<Cell>>;
 /// The open star: the k-cell and all cells that have it as a face, in rising order.
 [[nodiscard]] CellSet cofaces_of(const Complex& complex, int k, Cell cell);
 
+/// The cells that are no face of another.
+[[nodiscard]] CellSet maximal_cells(const Complex& complex);
+
 /// The complex of the cells and their faces. Its j-cell i is `faces_of(complex, cells)[j][i]`.
 /// Time follows the size of the result.
 [[nodiscard]] Complex subcomplex(const Complex& complex, CellSet cells);

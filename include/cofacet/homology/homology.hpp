@@ -27,8 +27,9 @@ struct HomologyGroup {
                                                   const ProgressCallback& progress = {});
 
 /// The same for any chain complex, as a step of longer work. `facets[k]` has a list for each
-/// k-cell, in which no cell comes twice; the boundary of a boundary must be zero.
+/// k-cell, in which no cell comes twice; the boundary of a boundary must be zero. With a prime
+/// `field`, the ranks are modulo it.
 [[nodiscard]] std::vector<HomologyGroup> homology(std::span<const CellLists> facets,
-                                                  Monitor& monitor);
+                                                  Monitor& monitor, Index field = 0);
 
 }  // namespace cofacet

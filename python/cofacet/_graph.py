@@ -1,0 +1,107 @@
+"""Graphs, in the three forms that callers hold them."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cofacet._arguments import as_floats, as_integer
+from cofacet._cells import Cells, Indices, as_cells
+from cofacet._plural import count
+from cofacet._storage import Storable
+
+
+@dataclass(init=False, repr=False, eq=False)
+class Graph(Storable):
+    """A graph on the nodes 0 to ``n_nodes - 1``.
+
+    Parameters
+    ----------
+    edges : array-like of shape (m, 2)
+    n_nodes : int
+        Counts the nodes without an edge too.
+    x : array-like or sparse matrix of shape (n_nodes, d), optional
+        Features of the nodes.
+    weights : array-like of shape (m,), optional
+    """
+
+    edges: Indices
+    n_nodes: int
+    x: Any
+    weights: NDArray[np.floating] | None
+
+    def __init__(
+        self, edges: ArrayLike, n_nodes: int, x: Any = None, weights: ArrayLike | None = None
+    ) -> None:
+        self.n_nodes = as_integer("n_nodes", n_nodes)
+        if self.n_nodes < 0:
+            raise ValueError(f"n_nodes must be 0 or more, got {n_nodes}.")
+        pairs = as_cells("edges", edges)
+        if pairs.labels.dtype == object or (pairs.sizes() != 2).any():
+            raise ValueError("edges must have shape (m, 2), and hold the numbers of nodes.")
+        self.edges = pairs.labels.reshape(-1, 2).copy()
+        outside = ((self.edges < 0) | (self.edges >= self.n_nodes)).any(axis=1)
+        if outside.any():
+            row = np.argmax(outside)
+            raise ValueError(
+                f"edges[{row}] is {self.edges[row].tolist()}, but there are "
+                f"{count(self.n_nodes, 'node')}, numbered from 0."
+            )
+        self.x = x if x is None or _is_sparse(x) else as_floats("x", x)
+        if self.x is not None and self.x.shape[:1] != (self.n_nodes,):
+            raise ValueError(f"x must have a row for each of {n_nodes} nodes, got {self.x.shape}.")
+        self.weights = None if weights is None else as_floats("weights", weights)
+        if self.weights is not None and self.weights.shape != (len(self.edges),):
+            raise ValueError(
+                f"weights must have shape ({len(self.edges)},), one an edge; "
+                f"got {self.weights.shape}."
+            )
+
+    def __repr__(self) -> str:
+        return f"Graph({count(self.n_nodes, 'node')}, {count(len(self.edges), 'edge')})"
+
+    def _state(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if _is_sparse(self.x):
+            x = self.x.tocsr()
+            state["x"] = {"parts": [x.data, x.indices, x.indptr], "shape": x.shape}
+        return state
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        x = state["x"]
+        if isinstance(x, dict):
+            from scipy.sparse import csr_array
+
+            x = csr_array(tuple(x["parts"]), shape=tuple(x["shape"]))
+            x.check_format()
+        return cls(**(state | {"x": x}))
+
+
+def graph_cells(graph: Any) -> tuple[Cells, int | None]:
+    """Return a graph's edges without its loops, and its number of nodes if they are 0, 1, 2...
+
+    Otherwise the nodes are among the cells.
+    """
+    if _is_sparse(graph):
+        if graph.ndim != 2 or graph.shape[0] != graph.shape[1]:
+            raise ValueError(f"graph must be a square adjacency matrix, got shape {graph.shape}.")
+        graph = Graph(np.column_stack(graph.nonzero()), graph.shape[0])
+    if isinstance(graph, Graph):
+        return Cells(graph.edges[graph.edges[:, 0] != graph.edges[:, 1]].ravel(), 2), graph.n_nodes
+    networkx = sys.modules.get("networkx")
+    if networkx is not None and isinstance(graph, networkx.Graph):
+        edges = [(u, v) for u, v in graph.edges() if u != v]
+        return as_cells("graph", [(node,) for node in graph] + edges), None
+    raise ValueError(
+        "graph must be a SciPy sparse adjacency matrix, a NetworkX graph or a cf.Graph, got a "
+        f"{type(graph).__name__}. Use cf.Graph(edges, n_nodes) for a list of edges, or "
+        "scipy.sparse.csr_array(A) for a dense matrix."
+    )
+
+
+def _is_sparse(value: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(value))

@@ -1,0 +1,232 @@
+// The faces of simplices, one degree at a time from the top. All facets of a simplex but one share
+// its first vertex, so they are grouped already; only that one goes through the counting sort.
+
+#include "complex/closure.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/threads.hpp>
+
+#include "complex/given_cells.hpp"
+
+namespace cofacet {
+namespace detail {
+namespace {
+
+/// The distinct simplices of one degree, in lexicographic order.
+struct Layer {
+  Buffer<Vertex> rows;
+  Buffer<Cell> first;  ///< For each vertex, the first simplex that starts at it or later.
+};
+
+/// A simplex as a row of the degree above without one vertex, or as a row of the input.
+struct Candidate {
+  std::uint64_t key;  ///< Its vertices after the first, as many as fit.
+  Cell row;
+  std::uint32_t skip;  ///< The position left out, or kGiven.
+};
+constexpr std::uint32_t kGiven = ~std::uint32_t{0};
+
+class LayerBuilder {
+ public:
+  LayerBuilder(Index n_vertices, Index width, const Buffer<Vertex>& given, const Layer& above)
+      : n_vertices_(n_vertices),
+        width_(width),
+        bits_(std::bit_width(static_cast<std::uint64_t>(n_vertices))),
+        packed_(std::min<Index>(width - 1, 64 / bits_)),
+        given_(given),
+        above_(above),
+        given_count_(std::ssize(given) / width),
+        above_count_(std::ssize(above.rows) / (width + 1)) {}
+
+  /// Also fills the facets of the degree above or, at the top, `first_row`.
+  Layer build(Buffer<Cell>& facets, Buffer<Cell>& first_row, Monitor& monitor) const {
+    check_cell_count(given_count_ + above_count_);
+    const CellLists arrivals = group_by(n_vertices_, given_count_ + above_count_,
+                                        [&](Index item) { return vertex(arrival(item), 0); });
+    const std::vector<Index> cuts = balanced_cuts(arrivals);
+    std::vector<Piece> pieces(cuts.size() - 1);
+    Layer layer{{}, Buffer<Cell>(n_vertices_ + 1, 0)};
+    facets.resize(above_.rows.size());
+    parallel_for(std::ssize(pieces), get_threads(), monitor, [&](Index task, int /*worker*/) {
+      pieces[task] = number_locally(cuts[task], cuts[task + 1], arrivals, layer.first, facets);
+    });
+    check_cell_count(std::accumulate(layer.first.begin(), layer.first.end(), Index{0}));
+    std::partial_sum(layer.first.begin(), layer.first.end(), layer.first.begin());
+    layer.rows.resize(layer.first.back() * width_);
+    if (above_count_ == 0) first_row.resize(layer.first.back());
+    parallel_for(std::ssize(pieces), get_threads(), monitor, [&](Index task, int /*worker*/) {
+      const Piece piece = std::move(pieces[task]);
+      const Index start = layer.first[cuts[task]];
+      std::ranges::copy(piece.rows, layer.rows.begin() + start * width_);
+      if (above_count_ == 0) std::ranges::copy(piece.first_row, first_row.begin() + start);
+      for (Index row = first_above(cuts[task]); row < first_above(cuts[task + 1]); ++row) {
+        const Index slot = row * (width_ + 1);
+        facets[slot] += layer.first[above_.rows[slot + 1]];
+        for (Index i = 1; i <= width_; ++i) facets[slot + i] += layer.first[above_.rows[slot]];
+      }
+    });
+    return layer;
+  }
+
+ private:
+  struct Piece {
+    std::vector<Vertex> rows;
+    std::vector<Cell> first_row;
+  };
+
+  [[nodiscard]] Index first_above(Index v) const { return above_count_ == 0 ? 0 : above_.first[v]; }
+
+  /// The items of the counting sort are the given rows, then facet 0 of each row above.
+  [[nodiscard]] Candidate arrival(Index item) const {
+    if (item < given_count_) return {0, static_cast<Cell>(item), kGiven};
+    return {0, static_cast<Cell>(item - given_count_), 0};
+  }
+
+  [[nodiscard]] const Vertex* row_of(const Candidate& simplex) const {
+    return simplex.skip == kGiven ? &given_[simplex.row * width_]
+                                  : &above_.rows[simplex.row * (width_ + 1)];
+  }
+
+  [[nodiscard]] Vertex vertex(const Candidate& simplex, Index i) const {
+    return row_of(simplex)[i + Index{i >= simplex.skip}];
+  }
+
+  [[nodiscard]] Candidate keyed(Candidate simplex) const {
+    for (Index i = 1; i <= packed_; ++i) simplex.key = simplex.key << bits_ | vertex(simplex, i);
+    return simplex;
+  }
+
+  [[nodiscard]] std::strong_ordering compare(const Candidate& a, const Candidate& b) const {
+    auto order = a.key <=> b.key;
+    for (Index i = packed_ + 1; i < width_ && std::is_eq(order); ++i) {
+      order = vertex(a, i) <=> vertex(b, i);
+    }
+    return order;
+  }
+
+  [[nodiscard]] Index candidates_before(Index v, const CellLists& arrivals) const {
+    return arrivals.start(v) + width_ * first_above(v);
+  }
+
+  /// Ranges of first vertices with about equal work.
+  [[nodiscard]] std::vector<Index> balanced_cuts(const CellLists& arrivals) const {
+    constexpr Index kCandidates = 1 << 15;
+    std::vector<Index> cuts{0};
+    for (Index v = 1, done = 0; v <= n_vertices_; ++v) {
+      const Index work = candidates_before(v, arrivals);
+      if (work - done < kCandidates && v < n_vertices_) continue;
+      cuts.push_back(v);
+      done = work;
+    }
+    return cuts;
+  }
+
+  /// The candidates that start at `v`, in order. Of equal given rows, the first comes first.
+  void gather(Index v, const CellLists& arrivals, std::vector<Candidate>& found) const {
+    constexpr Index kAhead = 16;
+    found.clear();
+    const auto items = arrivals.entries();
+    for (Index i = arrivals.start(v); i < arrivals.start(v + 1); ++i) {
+      if (i + kAhead < std::ssize(items)) __builtin_prefetch(row_of(arrival(items[i + kAhead])));
+      found.push_back(keyed(arrival(items[i])));
+    }
+    for (auto row = static_cast<Cell>(first_above(v)); row < first_above(v + 1); ++row) {
+      for (auto skip = static_cast<std::uint32_t>(width_); skip > 0; --skip) {
+        found.push_back(keyed({0, row, skip}));
+      }
+    }
+    if (above_count_ > 0 && packed_ == width_ - 1) {
+      std::ranges::sort(found, {}, &Candidate::key);
+    } else {
+      std::ranges::sort(found, [&](const Candidate& a, const Candidate& b) {
+        const auto order = compare(a, b);
+        return std::is_eq(order) ? a.row < b.row : std::is_lt(order);
+      });
+    }
+  }
+
+  /// Numbers the simplices among those with the same first vertex `v`, and counts them at v + 1.
+  Piece number_locally(Index begin, Index end, const CellLists& arrivals, Buffer<Cell>& counts,
+                       Buffer<Cell>& facets) const {
+    Piece piece;
+    std::vector<Candidate> found;
+    for (Index v = begin; v < end; ++v) {
+      gather(v, arrivals, found);
+      Cell distinct = 0;
+      for (Index i = 0; i < std::ssize(found); ++i) {
+        const Candidate& simplex = found[i];
+        if (i == 0 || std::is_neq(compare(found[i - 1], simplex))) {
+          ++distinct;
+          for (Index j = 0; j < width_; ++j) piece.rows.push_back(vertex(simplex, j));
+          if (above_count_ == 0) piece.first_row.push_back(simplex.row);
+        }
+        if (simplex.skip != kGiven)
+          facets[simplex.row * (width_ + 1) + simplex.skip] = distinct - 1;
+      }
+      counts[v + 1] = distinct;
+    }
+    return piece;
+  }
+
+  Index n_vertices_;
+  Index width_;
+  Index bits_;
+  Index packed_;
+  const Buffer<Vertex>& given_;
+  const Layer& above_;
+  Index given_count_;
+  Index above_count_;
+};
+
+}  // namespace
+
+void refuse_closure(double cells, Index widest) {
+  throw OutOfMemory(concat("the simplices have at least ", cells, " faces, since one of them has ",
+                           widest,
+                           " vertices. Set max_dim, for example to 2, to keep only the "
+                           "faces up to that dimension."));
+}
+
+Closure close_simplices(Index n_vertices, std::vector<Buffer<Vertex>> simplices, Monitor& monitor,
+                        double most_cells) {
+  check_cell_count(n_vertices);
+  while (!simplices.empty() && simplices.back().empty()) simplices.pop_back();
+  const Index top = std::max<Index>(std::ssize(simplices) - 1, 0);
+  Closure closure{std::vector<Complex::Degree>(top + 1), {}};
+  monitor.begin("listing faces", top);
+  Layer above;
+  double cells = 0;
+  for (Index k = top; k >= 1; --k) {
+    Buffer<Cell> facets;
+    Layer layer = LayerBuilder(n_vertices, k + 1, simplices[k], above)
+                      .build(facets, closure.first_row, monitor);
+    simplices[k] = Buffer<Vertex>();
+    if (k < top)
+      closure.degrees[k + 1] = {{k + 2, std::move(above.rows)}, {k + 2, std::move(facets)}};
+    above = std::move(layer);
+    cells += above.first.back();
+    if (cells > most_cells) refuse_closure(cells, top + 1);
+    monitor.advance(1);
+  }
+  if (top >= 1) {
+    Buffer<Cell> ends(above.rows.size());
+    for (std::size_t i = 0; i < ends.size(); ++i) ends[i] = above.rows[i ^ 1];
+    closure.degrees[1] = {{2, std::move(above.rows)}, {2, std::move(ends)}};
+  }
+  closure.degrees[0] = vertex_degree(n_vertices);
+  return closure;
+}
+
+}  // namespace detail
+
+Complex Complex::closure(Index n_vertices, std::vector<Buffer<Vertex>> simplices,
+                         Monitor& monitor) {
+  return {Kind::kSimplicial,
+          detail::close_simplices(n_vertices, std::move(simplices), monitor).degrees};
+}
+
+}  // namespace cofacet

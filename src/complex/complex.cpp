@@ -1,0 +1,166 @@
+#include <cofacet/complex/complex.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/threads.hpp>
+
+#include "complex/given_cells.hpp"
+
+namespace cofacet {
+namespace {
+
+/// Lists that are built on first use. Threads that race both build them, and one copy is kept, so
+/// there is no lock that a fork could leave held.
+class LazyLists {
+ public:
+  ~LazyLists() { delete lists_.load(); }
+
+  template <class Build>
+  const CellLists& get(const Build& build) const {
+    const CellLists* kept = lists_.load(std::memory_order_acquire);
+    if (kept != nullptr) return *kept;
+    auto built = std::make_unique<const CellLists>(build());
+    return lists_.compare_exchange_strong(kept, built.get()) ? *built.release() : *kept;
+  }
+
+ private:
+  mutable std::atomic<const CellLists*> lists_ = nullptr;
+};
+
+const CellLists& no_lists() {
+  static const CellLists none;
+  return none;
+}
+
+}  // namespace
+
+struct Complex::Topology {
+  Kind kind;
+  std::vector<Degree> degrees;
+  std::vector<bool> reversed;
+  std::vector<LazyLists> cofacets;
+  std::vector<LazyLists> by_first_vertex;
+};
+
+Complex::Complex() : Complex(Kind::kSimplicial, {}) {}
+
+Complex::Complex(Kind kind, std::vector<Degree> degrees, std::vector<bool> reversed) {
+  while (!degrees.empty() && degrees.back().vertices.size() == 0) degrees.pop_back();
+  const std::size_t count = degrees.size();
+  if (count < (kind == Kind::kPolygonal ? 3 : 2)) kind = Kind::kSimplicial;
+  topology_ = std::make_shared<const Topology>(
+      Topology{kind, std::move(degrees), std::move(reversed), std::vector<LazyLists>(count),
+               std::vector<LazyLists>(count)});
+}
+
+Complex Complex::with_labels(std::vector<Index> labels) const {
+  Complex result = *this;
+  result.labels_ = nullptr;
+  if (labels.empty()) return result;
+  if (std::ssize(labels) != size(0) || labels.front() < 0 ||
+      std::ranges::adjacent_find(labels, std::ranges::greater_equal()) != labels.end()) {
+    reject("labels must be ", size(0), " rising numbers, from 0 or more.");
+  }
+  if (labels.back() >= size(0)) {
+    result.labels_ = std::make_shared<const std::vector<Index>>(std::move(labels));
+  }
+  return result;
+}
+
+Complex Complex::with_points(MatrixView points) const {
+  if (points.rows() != size(0) || points.cols() == 0) {
+    reject("points must have a row of coordinates for each of the ", size(0),
+           " vertices, got shape (", points.rows(), ", ", points.cols(), ").");
+  }
+  Matrix copy(points.rows(), points.cols());
+  const auto values = copy.values();
+  points.visit([&](const auto* data) { std::copy_n(data, values.size(), values.begin()); });
+  const auto bad = std::ranges::find_if(values, [](double x) { return !std::isfinite(x); });
+  if (bad != values.end()) {
+    const Index place = bad - values.begin();
+    reject("points[", place / points.cols(), ", ", place % points.cols(), "] is ", *bad,
+           ", but coordinates must be finite.");
+  }
+  Complex result = *this;
+  result.points_ = std::make_shared<const Matrix>(std::move(copy));
+  return result;
+}
+
+Complex::Kind Complex::kind() const { return topology_->kind; }
+
+int Complex::dim() const { return static_cast<int>(topology_->degrees.size()) - 1; }
+
+std::vector<Index> Complex::shape() const {
+  std::vector<Index> sizes(dim() + 1);
+  for (int k = 0; k <= dim(); ++k) sizes[k] = size(k);
+  return sizes;
+}
+
+const CellLists& Complex::cells(int k) const {
+  return k < 0 || k > dim() ? no_lists() : topology_->degrees[k].vertices;
+}
+
+const CellLists& Complex::facets(int k) const {
+  return k < 0 || k > dim() ? no_lists() : topology_->degrees[k].facets;
+}
+
+const CellLists& Complex::cofacets(int k) const {
+  if (k < 0 || k > dim()) return no_lists();
+  return topology_->cofacets[k].get(
+      [&] { return k == dim() ? CellLists(size(k)) : facets(k + 1).transposed(size(k)); });
+}
+
+Vertex Complex::vertex_of(Index label) const {
+  if (!labels_) return label >= 0 && label < size(0) ? static_cast<Vertex>(label) : kNoVertex;
+  const auto place = std::ranges::lower_bound(*labels_, label);
+  const bool found = place != labels_->end() && *place == label;
+  return found ? static_cast<Vertex>(place - labels_->begin()) : kNoVertex;
+}
+
+bool Complex::is_reversed(Cell top_cell) const {
+  return !topology_->reversed.empty() && topology_->reversed[top_cell];
+}
+
+Cell Complex::find(int k, std::span<const Vertex> vertices) const {
+  if (size(k) == 0 || vertices.empty() || vertices[0] >= size(0)) return kNoCell;
+  const CellLists& all = cells(k);
+  const auto group = [&] {
+    return group_by(size(0), all.size(), [&](Index cell) { return all[cell][0]; });
+  };
+  const auto near = topology_->by_first_vertex[k].get(group)[vertices[0]];
+  const auto matches = [&](Cell cell) { return std::ranges::equal(all[cell], vertices); };
+  const auto precedes = [&](Cell cell) {
+    return std::ranges::lexicographical_compare(all[cell], vertices);
+  };
+  const auto place = kind() == Kind::kGeneral ? std::ranges::find_if(near, matches)
+                                              : std::ranges::partition_point(near, precedes);
+  return place != near.end() && matches(*place) ? *place : kNoCell;
+}
+
+std::vector<Located> Complex::locate(int k, VertexLists cells) const {
+  std::vector<Located> found(cells.size());
+  Monitor monitor;
+  parallel_ranges(cells.size(), 1 << 14, monitor, [&](Index begin, Index end) {
+    std::vector<Vertex> vertices;
+    for (Index i = begin; i < end; ++i) {
+      vertices.clear();
+      for (const Index label : cells[i]) vertices.push_back(vertex_of(label));
+      bool reversed = kind() == Kind::kPolygonal ? detail::orient_polygon(vertices)
+                                                 : detail::orient_simplex(vertices);
+      const Cell cell = find(k, vertices);
+      if (kind() == Kind::kGeneral && cell != kNoCell) {
+        // Only an edge is oriented by the order of its vertices.
+        const bool rises =
+            k == 1 && (facets(1)[cell][0] == vertices[1]) == (facets(1).sign(cell, 0) > 0);
+        reversed = k == 1 && reversed == rises;
+      }
+      found[i] = {cell, static_cast<std::int8_t>(reversed ? -1 : 1)};
+    }
+  });
+  return found;
+}
+
+}  // namespace cofacet

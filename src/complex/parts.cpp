@@ -1,0 +1,190 @@
+#include <cofacet/complex/parts.hpp>
+
+#include <algorithm>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/union_find.hpp>
+
+#include "complex/given_cells.hpp"
+
+namespace cofacet {
+namespace {
+
+/// Whether a table over all `total` cells costs no more than handling `count` of them by search.
+bool worth_a_table(Index count, Index total) { return 32 * count >= total; }
+
+void make_distinct(std::vector<Cell>& cells, int k, Index total) {
+  for (const Cell cell : cells) {
+    if (cell >= total) reject("there is no ", k, "-cell ", cell, ": the complex has ", total, ".");
+  }
+  if (!worth_a_table(std::ssize(cells), total)) {
+    std::ranges::sort(cells);
+    cells.erase(std::ranges::unique(cells).begin(), cells.end());
+    return;
+  }
+  std::vector<bool> present(total);
+  for (const Cell cell : cells) present[cell] = true;
+  cells.clear();
+  for (Cell cell = 0; cell < total; ++cell) {
+    if (present[cell]) cells.push_back(cell);
+  }
+}
+
+/// The position of each of some rising cells.
+class Renumbering {
+ public:
+  Renumbering(std::span<const Cell> kept, Index total) : kept_(kept) {
+    if (!worth_a_table(std::ssize(kept), total)) return;
+    table_.resize(total);
+    for (Cell i = 0; i < kept.size(); ++i) table_[kept[i]] = i;
+  }
+  Cell operator()(Cell cell) const {
+    if (!table_.empty()) return table_[cell];
+    return static_cast<Cell>(std::ranges::lower_bound(kept_, cell) - kept_.begin());
+  }
+
+ private:
+  std::span<const Cell> kept_;
+  Buffer<Cell> table_;
+};
+
+CellLists select(const CellLists& lists, std::span<const Cell> kept, const Renumbering& renumber,
+                 bool simplicial) {
+  Buffer<Index> starts{0};
+  Buffer<Cell> entries;
+  Buffer<std::int8_t> signs;
+  for (const Cell list : kept) {
+    for (const Cell entry : lists[list]) entries.push_back(renumber(entry));
+    if (simplicial) continue;
+    for (Index i = 0; i < std::ssize(lists[list]); ++i) signs.push_back(lists.sign(list, i));
+    starts.push_back(std::ssize(entries));
+  }
+  if (simplicial) return {std::ssize(lists[0]), std::move(entries)};
+  return {std::move(starts), std::move(entries), std::move(signs)};
+}
+
+/// The complex of cells that hold all their faces, in rising order.
+Complex restrict_to(const Complex& complex, CellSet cells) {
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  if (cells.empty()) return {};
+  const auto top = static_cast<int>(cells.size()) - 1;
+  const Renumbering vertices(cells[0], complex.size(0));
+  std::vector<Complex::Degree> degrees;
+  degrees.push_back(detail::vertex_degree(std::ssize(cells[0])));
+  for (int k = 1; k <= top; ++k) {
+    const Renumbering below(cells[k - 1], complex.size(k - 1));
+    degrees.push_back({select(complex.cells(k), cells[k], vertices, complex.is_simplicial()),
+                       select(complex.facets(k), cells[k], below, complex.is_simplicial())});
+  }
+  std::vector<bool> reversed;
+  if (top == complex.dim()) {
+    for (const Cell cell : cells[top]) reversed.push_back(complex.is_reversed(cell));
+  }
+  Complex part(complex.kind(), std::move(degrees), std::move(reversed));
+  std::vector<Index> rows(cells[0].begin(), cells[0].end());
+  if (complex.points() != nullptr) {
+    part = part.with_points(take_rows(complex.points()->view(), rows).view());
+  }
+  for (Index& row : rows) row = complex.label(row);
+  return part.with_labels(std::move(rows));
+}
+
+template <class Keep>
+CellSet cells_where(const Complex& complex, Index top, const Keep& keep) {
+  CellSet cells(std::min<Index>(top, complex.dim()) + 1);
+  for (int k = 0; k < std::ssize(cells); ++k) {
+    for (Cell cell = 0; cell < complex.size(k); ++cell) {
+      if (keep(k, cell)) cells[k].push_back(cell);
+    }
+  }
+  return cells;
+}
+
+}  // namespace
+
+CellSet faces_of(const Complex& complex, CellSet cells) {
+  for (auto k = static_cast<int>(cells.size()) - 1; k >= 0; --k) {
+    make_distinct(cells[k], k, complex.size(k));
+    const CellLists& facets = complex.facets(k);
+    for (const Cell cell : cells[k]) {
+      for (const Cell facet : facets[cell]) cells[k - 1].push_back(facet);
+    }
+  }
+  return cells;
+}
+
+CellSet cofaces_of(const Complex& complex, int k, Cell cell) {
+  std::vector<Cell> level{cell};
+  make_distinct(level, k, complex.size(k));
+  CellSet cells(k);
+  for (; !level.empty(); ++k) {
+    cells.push_back(std::exchange(level, {}));
+    const CellLists& cofacets = complex.cofacets(k);
+    for (const Cell face : cells.back()) {
+      level.insert(level.end(), cofacets[face].begin(), cofacets[face].end());
+    }
+    make_distinct(level, k + 1, complex.size(k + 1));
+  }
+  return cells;
+}
+
+CellSet maximal_cells(const Complex& complex) {
+  std::vector<std::vector<bool>> covered(complex.dim() + 1);
+  for (int k = 0; k <= complex.dim(); ++k) {
+    covered[k].resize(complex.size(k));
+    for (const Cell facet : complex.facets(k + 1).entries()) covered[k][facet] = true;
+  }
+  return cells_where(complex, complex.dim(), [&](int k, Cell cell) { return !covered[k][cell]; });
+}
+
+Complex subcomplex(const Complex& complex, CellSet cells) {
+  return restrict_to(complex, faces_of(complex, std::move(cells)));
+}
+
+Complex induced_subcomplex(const Complex& complex, std::span<const Vertex> vertices) {
+  std::vector<Vertex> distinct(vertices.begin(), vertices.end());
+  make_distinct(distinct, 0, complex.size(0));
+  std::vector<bool> chosen(complex.size(0));
+  for (const Vertex vertex : distinct) chosen[vertex] = true;
+  const auto inside = [&](int k, Cell cell) {
+    return std::ranges::all_of(complex.cells(k)[cell], [&](Vertex v) -> bool { return chosen[v]; });
+  };
+  return restrict_to(complex, cells_where(complex, complex.dim(), inside));
+}
+
+Complex skeleton(const Complex& complex, Index k) {
+  if (k < 0) reject("k must be a degree of 0 or more, got ", k, ".");
+  if (k >= complex.dim()) return complex;
+  return restrict_to(complex, cells_where(complex, k, [](int, Cell) { return true; }));
+}
+
+Complex star(const Complex& complex, int k, Cell cell) {
+  return subcomplex(complex, cofaces_of(complex, k, cell));
+}
+
+Complex link(const Complex& complex, int k, Cell cell) {
+  CellSet cells = faces_of(complex, cofaces_of(complex, k, cell));
+  std::vector<Vertex> own(complex.cells(k)[cell].begin(), complex.cells(k)[cell].end());
+  std::ranges::sort(own);
+  for (int j = 0; j < std::ssize(cells); ++j) {
+    std::erase_if(cells[j], [&](Cell face) {
+      return std::ranges::any_of(complex.cells(j)[face],
+                                 [&](Vertex v) { return std::ranges::binary_search(own, v); });
+    });
+  }
+  return restrict_to(complex, std::move(cells));
+}
+
+std::vector<Index> components(const Complex& complex) {
+  UnionFind sets(complex.size(0));
+  const CellLists& edges = complex.cells(1);
+  for (Index edge = 0; edge < edges.size(); ++edge) sets.join(edges[edge][0], edges[edge][1]);
+  std::vector<Index> numbers(complex.size(0));
+  Index count = 0;
+  for (Vertex v = 0; v < numbers.size(); ++v) {
+    numbers[v] = sets.find(v) == v ? count++ : numbers[sets.find(v)];
+  }
+  return numbers;
+}
+
+}  // namespace cofacet
