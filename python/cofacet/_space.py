@@ -11,13 +11,18 @@ from cofacet._arguments import as_floats
 from cofacet._progress import Reporter
 
 
-def as_space(X: Any, metric: str, progress: Reporter | None = None) -> _core.Space:
-    """Check `X` and copy it into the core. Warnings point at the caller's caller."""
+def check_metric(metric: object) -> None:
+    """Refuse a metric that is no name. The core checks the name."""
     if not isinstance(metric, str):
         raise ValueError(
             f"metric must be a name such as 'euclidean', got {metric!r}. For a metric of your "
             "own, compute the distances and pass metric='precomputed'."
         )
+
+
+def as_space(X: Any, metric: str, progress: Reporter | None = None) -> _core.Space:
+    """Check `X` and copy it into the core. Warnings point at the caller's caller."""
+    check_metric(metric)
     # Whoever holds a sparse matrix has imported SciPy already; the others need not wait for it.
     sparse = sys.modules.get("scipy.sparse")
     if sparse is not None and sparse.issparse(X):

@@ -14,10 +14,14 @@
 
 #include <cofacet/core/errors.hpp>
 
+#include "core/nesting.hpp"
+
 namespace cofacet {
 namespace {
 
 constexpr int kMostThreads = 1024;
+
+thread_local bool serving_pool = false;
 
 /// One parallel loop.
 class Job {
@@ -85,7 +89,9 @@ class Pool {
       ++generation_;
     }
     posted_.notify_all();
+    serving_pool = true;
     job.work(0);
+    serving_pool = false;
     std::unique_lock lock(mutex_);
     seats_ = 0;
     lock.unlock();
@@ -109,6 +115,7 @@ class Pool {
   }
 
   [[noreturn]] void serve() {
+    serving_pool = true;
     for (Index seen = 0;;) {
       spin_until([&] { return generation_ != seen; });
       std::unique_lock lock(mutex_);
@@ -170,6 +177,8 @@ int get_threads() {
   if (chosen_threads == 0) chosen_threads = default_threads();
   return chosen_threads;
 }
+
+int detail::threads_on_hand() { return serving_pool ? 1 : get_threads(); }
 
 void set_threads(Index count) {
   if (count < 0 || count > kMostThreads) {

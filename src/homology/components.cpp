@@ -31,21 +31,29 @@ Components::Components(Index rows, std::vector<WeightedEdge> forest)
   std::ranges::reverse(bars_);
 }
 
+std::vector<Bar> Components::bars() const {
+  std::vector<Bar> bars(bars_.size());
+  std::ranges::transform(bars_, bars.begin(), [&](const Component& bar) {
+    const bool ends = bar.absorbed_by != kNoVertex;
+    return Bar{0, ends ? forest_[bar.edge].length : std::numeric_limits<double>::infinity()};
+  });
+  return bars;
+}
+
 Diagram Components::diagram() const {
   const std::vector<bool> gaps = significant_gaps(forest_, std::vector<Index>(rows_, 1));
   Diagram diagram;
+  diagram.bars = bars();
   for (const Component& bar : bars_) {
     const bool ends = bar.absorbed_by != kNoVertex;
     if (ends ? gaps[bar.edge] : bar.size >= std::min(smallest_piece(rows_), rows_)) {
-      diagram.significant.push_back(std::ssize(diagram.bars));
+      diagram.significant.push_back(std::ssize(diagram.birth_simplices));
     }
     diagram.birth_simplices.push_back(bar.name);
     if (ends) {
       const auto [u, v, length] = forest_[bar.edge];
-      diagram.bars.push_back({0, length});
       diagram.death_simplices.insert(diagram.death_simplices.end(), {u, v});
     } else {
-      diagram.bars.push_back({0, std::numeric_limits<double>::infinity()});
       diagram.death_simplices.insert(diagram.death_simplices.end(), {-1, -1});
     }
   }

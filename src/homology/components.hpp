@@ -17,6 +17,7 @@ class Components {
   Components(Index rows, std::vector<WeightedEdge> forest);
 
   [[nodiscard]] Index bar_count() const { return std::ssize(bars_); }
+  [[nodiscard]] std::vector<Bar> bars() const;
   [[nodiscard]] Diagram diagram() const;
   [[nodiscard]] Chain cycle(Index bar, PrimeField field) const;
   [[nodiscard]] Chain cocycle(Index bar) const;

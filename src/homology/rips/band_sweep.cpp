@@ -5,6 +5,7 @@
 
 #include <cofacet/core/threads.hpp>
 
+#include "core/nesting.hpp"
 #include "homology/rips/empty_links.hpp"
 #include "homology/rips/link_walker.hpp"
 
@@ -19,7 +20,7 @@ constexpr Index kMostRecordsPerRound = 1 << 22;
 /// Each worker needs a copy of the graph, and the copies should stay small beside the keys.
 int worker_count(Index vertices) {
   const double affordable = std::max(16.0, 0x1p28 / LinkWalker::bytes(vertices));
-  return static_cast<int>(std::min<double>(get_threads(), affordable));
+  return static_cast<int>(std::min<double>(threads_on_hand(), affordable));
 }
 
 class BandSweep {

@@ -175,6 +175,16 @@ std::vector<Diagram> RipsEngine::diagrams(Monitor& monitor) const {
   return all;
 }
 
+std::vector<std::vector<Bar>> RipsEngine::bars() const {
+  std::vector<std::vector<Bar>> all(bars_.size());
+  all[0] = components_.bars();
+  for (std::size_t degree = 1; degree < all.size(); ++degree) {
+    all[degree].resize(bars_[degree].size());
+    std::ranges::transform(bars_[degree], all[degree].begin(), &ClassBar::bar);
+  }
+  return all;
+}
+
 void RipsEngine::rename_for_caller(std::span<Index> rows) const {
   if (problem_.rows.empty()) return;
   for (Index& row : rows) row = row < 0 ? row : problem_.rows[row];

@@ -20,6 +20,8 @@ class RipsEngine {
   RipsEngine(RipsProblem problem, Monitor& monitor, Route route = Route::automatic);
 
   [[nodiscard]] std::vector<Diagram> diagrams(Monitor& monitor) const;
+  /// The bars alone, by degree.
+  [[nodiscard]] std::vector<std::vector<Bar>> bars() const;
   [[nodiscard]] Chain cycle(int degree, Index bar, Monitor& monitor) const;
   [[nodiscard]] Chain cocycle(int degree, Index bar, Monitor& monitor) const;
 

@@ -1,0 +1,54 @@
+"""What the transformers take: lists whose samples are arrays, and the degrees to use of them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from cofacet._arguments import as_integer
+from cofacet._persistence import Persistence
+
+
+def as_samples(X: Any, kind: str) -> list[Any]:
+    """Return the members of a list, the rows of an array or a table, or its column of objects."""
+    if hasattr(X, "to_numpy"):
+        X = X.to_numpy()
+        if X.dtype == object and X.shape[1:] == (1,):
+            X = X[:, 0]
+    single = isinstance(X, Persistence | Mapping | str) or hasattr(X, "tocoo")
+    if single or not isinstance(X, Iterable) or getattr(X, "ndim", 1) == 0:
+        raise ValueError(
+            f"X must be a list of {kind}, got one {type(X).__name__}. For one sample, pass [X]."
+        )
+    if not (samples := list(X)):
+        raise ValueError(f"X is empty. Pass a list of one or more {kind}.")
+    return samples
+
+
+def indexed_like(X: Any, samples: list[Any]) -> Any:
+    """Return the samples, in a pandas Series if `X` has an index for later steps to keep."""
+    if not hasattr(X, "iloc"):
+        return samples
+    import pandas as pd  # type: ignore[import-untyped]
+
+    return pd.Series(samples, index=X.index, dtype=object)
+
+
+def as_degrees(degrees: Any) -> tuple[int, ...]:
+    """Return one degree, or several, as a tuple."""
+    many = isinstance(degrees, Iterable) and getattr(degrees, "ndim", 1) != 0
+    chosen = tuple(as_integer("each of degrees", k) for k in (degrees if many else [degrees]))
+    if not chosen or min(chosen) < 0 or len(set(chosen)) < len(chosen):
+        raise ValueError(
+            f"degrees must be different whole numbers from 0 up, got {degrees!r}. "
+            "Pass (0, 1) for pieces and loops, or 1 for loops alone."
+        )
+    return chosen
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Start the message of a ValueError with the part of the input that caused it."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{culprit}: {error}") from None

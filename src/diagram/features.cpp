@@ -1,0 +1,141 @@
+#include "diagram/features.hpp"
+
+#include <limits>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/threads.hpp>
+
+namespace cofacet::detail {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+struct Extent {
+  Interval ends{kInfinity, -kInfinity};
+  bool endless = false;
+};
+
+Extent extent_of(std::span<const Bars> diagrams, bool drop_infinite) {
+  Extent extent;
+  auto& [low, high] = extent.ends;
+  for (const Bars bars : diagrams) {
+    for (const auto [birth, death] : bars) {
+      const bool endless = std::isinf(death);
+      if (birth == death || (endless && drop_infinite)) continue;
+      extent.endless |= endless;
+      const double end = endless ? birth : death;
+      low = std::min(low, std::min(birth, end));
+      high = std::max(high, std::max(birth, end));
+    }
+  }
+  if (low > high) extent.ends = {0, 1};
+  return extent;
+}
+
+Scaling learn_scaling(std::span<const double> values, Index columns) {
+  // A smaller spread, relative to the vectors, is rounding that must not be magnified.
+  constexpr double kLeastSpread = 1e-9;
+  const auto rows = static_cast<double>(std::ssize(values)) / static_cast<double>(columns);
+  std::vector<double> mean(columns);
+  for (const double* row = values.data(); row < values.data() + values.size(); row += columns) {
+    for (Index j = 0; j < columns; ++j) mean[j] += row[j];
+  }
+  for (double& sum : mean) sum /= rows;
+  // No value is negative, so in this unit their squares neither overflow nor all vanish.
+  const double unit = std::ranges::max(mean);
+  if (!(unit >= std::numeric_limits<double>::min())) return {{}, kInfinity};
+  const auto square = [per_unit = 1 / unit](double x) { return (x * per_unit) * (x * per_unit); };
+  std::vector<double> squares(columns);
+  for (const double* row = values.data(); row < values.data() + values.size(); row += columns) {
+    for (Index j = 0; j < columns; ++j) squares[j] += square(row[j] - mean[j]);
+  }
+  double variance = 0;
+  double size = 0;
+  for (Index j = 0; j < columns; ++j) {
+    variance += squares[j] / rows;
+    size += square(mean[j]);
+  }
+  if (variance < kLeastSpread * kLeastSpread * size) return {{}, unit * std::sqrt(size)};
+  return {std::move(mean), unit * std::sqrt(variance)};
+}
+
+}  // namespace
+
+Interval fit_bars(std::span<const Bars> diagrams, BarOptions& options) {
+  if (options.infinite_death && !std::isfinite(*options.infinite_death)) {
+    reject("The death of infinite bars must be finite, got ", *options.infinite_death,
+           ". Pass the value at which the filtration was stopped.");
+  }
+  options.direction = check_diagrams(diagrams, "diagrams", options.direction);
+  auto [range, endless] = extent_of(diagrams, options.drop_infinite);
+  const double width = range.high - range.low;
+  if (!std::isfinite(4 * width)) {
+    reject("The bars reach from ", range.low, " to ", range.high,
+           ", which is too wide to compute with. Write the death of an endless bar as infinity.");
+  }
+  // Without a width there are only infinite bars, born at once, and that birth is the only scale.
+  const double margin = (width > 0 ? width : range.low != 0 ? std::abs(range.low) : 1) / 10;
+  const bool falls = options.direction == Direction::superlevel;
+  const double learned = falls ? range.low - margin : range.high + margin;
+  const double death = options.infinite_death.value_or(learned);
+  options.infinite_death = death;
+  if (!endless) return range;
+  (falls ? range.low : range.high) =
+      falls ? std::min(range.low, death) : std::max(range.high, death);
+  if (range.low == range.high) (falls ? range.low : range.high) = learned;
+  return range;
+}
+
+void check_count(Index count, std::string_view name, Index least) {
+  constexpr Index kMost = 1 << 30;
+  if (count < least || count > kMost) {
+    reject(name, " must be from ", least, " to ", kMost, ", got ", count, ".");
+  }
+}
+
+void check_range(const std::optional<Interval>& range, std::string_view name) {
+  if (range && !(range->low < range->high && std::isfinite(range->high - range->low))) {
+    reject(name, " must be two finite numbers, the smaller first, got (", range->low, ", ",
+           range->high, "). Leave it out to have it learned from the diagrams.");
+  }
+}
+
+Buffer<double> fill_rows(std::span<const Bars> diagrams, Index columns,
+                         const ProgressCallback& progress,
+                         const std::function<void(Bars, std::span<double>, Monitor&)>& fill) {
+  constexpr Index kBarsPerTask = 1024;
+  const Index count = std::ssize(diagrams);
+  require_memory(static_cast<double>(count) * static_cast<double>(columns) * sizeof(double),
+                 concat("Lower the resolution: a table of ", count, " by ", columns, " features"));
+  Buffer<double> values(count * columns);
+  Index work = 1;
+  for (const Bars bars : diagrams) work += std::ssize(bars) + columns / 16;
+  Monitor monitor(progress);
+  monitor.begin("computing features", count);
+  const Index grain = std::max<Index>(1, kBarsPerTask * count / work);
+  parallel_ranges(count, grain, monitor, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const auto row = std::span(values).subspan(i * columns, columns);
+      std::ranges::fill(row, 0.0);
+      fill(diagrams[i], row, monitor);
+    }
+    monitor.advance(end - begin);
+  });
+  return values;
+}
+
+void apply_scaling(std::span<double> values, Index columns, std::optional<Scaling>& scaling) {
+  if (!scaling) scaling = learn_scaling(values, columns);
+  const std::vector<double>& mean = scaling->mean;
+  const double scale = scaling->scale;
+  if (!(scale > 0) || (!mean.empty() && std::ssize(mean) != columns)) {
+    reject("scaling must have a scale above 0 and no mean or ", columns, " of them, got ", scale,
+           " and ", mean.size(), ". Leave it out to have it learned from the diagrams.");
+  }
+  if (mean.empty() && scale == 1) return;
+  for (double* row = values.data(); row < values.data() + values.size(); row += columns) {
+    for (Index j = 0; j < columns; ++j) row[j] = (row[j] - (mean.empty() ? 0 : mean[j])) / scale;
+  }
+}
+
+}  // namespace cofacet::detail

@@ -1,0 +1,104 @@
+#include <cofacet/homology/rips_batch.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/threads.hpp>
+
+#include "homology/rips/engine.hpp"
+
+namespace cofacet {
+namespace {
+
+using MakeSpace = std::function<MetricSpace(Index, Monitor&)>;
+
+/// How many of the clouds, from the largest down, should each have all threads to themselves.
+Index count_large(std::span<const Index> order, std::span<const Index> sizes) {
+  // From this size on, one cloud keeps all threads busy, and several at once take much memory.
+  constexpr Index kAlwaysLarge = 4096;
+  constexpr Index kNeverLarge = 64;
+  const auto cost = [&](Index cloud) { return static_cast<double>(sizes[cloud] * sizes[cloud]); };
+  double left = 0;
+  for (const Index cloud : order) left += cost(cloud);
+  Index count = 0;
+  for (const Index cloud : order) {
+    const bool straggles = sizes[cloud] > kNeverLarge && cost(cloud) * get_threads() > 1.25 * left;
+    if (sizes[cloud] < kAlwaysLarge && !straggles) break;
+    left -= cost(cloud);
+    ++count;
+  }
+  return count;
+}
+
+std::vector<Barcode> solve_all(std::span<const Index> sizes, const MakeSpace& make_space,
+                               const RipsBatchOptions& options) {
+  detail::check_options(options.max_dim, options.threshold, options.field);
+  const Index count = std::ssize(sizes);
+  std::vector<Index> order(count);
+  std::iota(order.begin(), order.end(), Index{0});
+  std::ranges::stable_sort(order, std::ranges::greater(), [&](Index i) { return sizes[i]; });
+
+  Monitor monitor(options.progress);
+  monitor.begin("computing diagrams", count);
+  std::vector<Barcode> barcodes(count);
+  const auto solve = [&](Index cloud) {
+    // A monitor of its own, so that the engine's stages do not disturb the count of clouds.
+    Monitor inner([&](const Progress& /*progress*/) {
+      monitor.poll();
+      return true;
+    });
+    try {
+      RipsProblem problem{
+          make_space(cloud, inner), {}, options.max_dim, options.threshold, options.field};
+      barcodes[cloud] = detail::RipsEngine(std::move(problem), inner).bars();
+    } catch (const OutOfMemory& error) {
+      throw OutOfMemory(concat("Cloud ", cloud, ": ", error.what()));
+    }
+    monitor.advance(1);
+  };
+  try {
+    const Index large = count_large(order, sizes);
+    for (Index i = 0; i < large; ++i) solve(order[i]);
+    parallel_for(count - large, get_threads(), monitor,
+                 [&](Index i, int /*worker*/) { solve(order[large + i]); });
+  } catch (const std::invalid_argument&) {
+    // Which bad cloud a thread meets first is chance, so look for the first in the list.
+    for (Index cloud = 0; cloud < count; ++cloud) {
+      monitor.poll();
+      try {
+        if (barcodes[cloud].empty()) make_space(cloud, monitor);
+      } catch (const std::invalid_argument& error) {
+        reject("Cloud ", cloud, ": ", error.what());
+      }
+    }
+    throw;
+  }
+  return barcodes;
+}
+
+}  // namespace
+
+std::vector<Barcode> rips_batch(std::span<const MatrixView> clouds,
+                                const RipsBatchOptions& options) {
+  std::vector<Index> sizes(clouds.size());
+  std::ranges::transform(clouds, sizes.begin(), &MatrixView::rows);
+  const auto make_space = [&](Index cloud, Monitor& monitor) -> MetricSpace {
+    if (!options.precomputed) return PointCloud(clouds[cloud], options.metric);
+    return DistanceMatrix::from_square(clouds[cloud], [&](const Progress& /*progress*/) {
+      monitor.poll();
+      return true;
+    });
+  };
+  return solve_all(sizes, make_space, options);
+}
+
+std::vector<Barcode> rips_batch(std::span<const MetricSpace> spaces,
+                                const RipsBatchOptions& options) {
+  std::vector<Index> sizes(spaces.size());
+  std::ranges::transform(spaces, sizes.begin(), size_of);
+  return solve_all(
+      sizes, [&](Index cloud, Monitor& /*monitor*/) { return spaces[cloud]; }, options);
+}
+
+}  // namespace cofacet
