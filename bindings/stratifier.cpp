@@ -1,7 +1,132 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+
+#include <algorithm>
+
+#include <cofacet/strata/stratifier.hpp>
+
+#include "convert.hpp"
 #include "modules.hpp"
+#include "space.hpp"
 
 namespace cofacet::bindings {
+namespace {
 
-void bind_stratifier(nanobind::module_& /*module*/) {}
+using namespace nb::literals;
+
+/// `field` of each item, as an array of whole numbers.
+template <class Items, class Field = std::identity>
+NumpyArray<Index> integers(const Items& items, const Field& field = {}, std::size_t columns = 0) {
+  std::vector<Index> values;
+  values.reserve(items.size());
+  for (const auto& item : items) values.push_back(static_cast<Index>(std::invoke(field, item)));
+  return to_numpy(std::move(values), columns);
+}
+
+nb::dict strata_fields(CloudStrata result) {
+  std::vector<Index> order;
+  for (const auto& [low, high] : result.order) order.insert(order.end(), {low, high});
+  nb::list betti;
+  for (CloudStratum& stratum : result.strata) betti.append(to_numpy(std::move(stratum.betti)));
+  nb::dict fields;
+  fields["labels"] = to_numpy(std::move(result.labels));
+  fields["dims"] = integers(result.strata, &CloudStratum::dimension);
+  fields["kinds"] = integers(result.strata, &CloudStratum::kind);
+  fields["sizes"] = integers(result.strata, &CloudStratum::size);
+  fields["betti"] = betti;
+  fields["order"] = to_numpy(std::move(order), 2);
+  fields["point_kinds"] = integers(result.kinds);
+  fields["local_dims"] = integers(result.local_dims);
+  fields["signatures"] = integers(result.bars, {}, result.degrees);
+  fields["score"] = result.score;
+  fields["clear"] = result.clear();
+  fields["radius"] = result.radius;
+  fields["n_neighbors"] = result.neighbors;
+  fields["smoothing"] = result.smoothing;
+  fields["n_distinct"] = result.distinct;
+  fields["n_tested"] = result.tested;
+  fields["reach"] = result.reach;
+  return fields;
+}
+
+/// Returns `work(monitor)`, run without the GIL.
+template <class Work>
+auto monitored(nb::handle progress, const Work& work) {
+  return run_released(progress, [&](const ProgressCallback& callback) {
+    Monitor monitor(callback);
+    return work(monitor);
+  });
+}
+
+}  // namespace
+
+void bind_stratifier(nb::module_& module) {
+  module.attr("CLEAR_SCORE") = CloudStrata::kClearScore;
+  module.attr("FEWEST_POINTS") = CloudStrata::kFewestPoints;
+
+  module.def(
+      "stratify_cloud",
+      [](const Space& space, std::optional<double> radius,
+         std::optional<std::pair<double, double>> radii, Index max_dim,
+         std::optional<Index> smoothing, nb::handle progress) {
+        const StratifierOptions options{
+            .radius = radius, .radii = radii, .max_dim = max_dim, .smoothing = smoothing};
+        return strata_fields(monitored(progress, [&](Monitor& monitor) {
+          return Stratifier(space.space, options, monitor).result();
+        }));
+      },
+      "space"_a, "radius"_a.none(), "radii"_a.none(), "max_dim"_a, "smoothing"_a.none(),
+      "progress"_a = nb::none(),
+      nb::sig("def stratify_cloud(space: Space, radius: float | None, "
+              "radii: tuple[float, float] | None, max_dim: int, smoothing: int | None, "
+              "progress: object = None) -> dict[str, typing.Any]"));
+
+  nb::class_<LocalTest>(module, "LocalTest")
+      .def(
+          "__init__",
+          [](LocalTest* self, const Space& space, Index max_dim) {
+            new (self) LocalTest(monitored(nb::none(), [&](Monitor& monitor) {
+              return LocalTest(space.space, max_dim, monitor);
+            }));
+          },
+          "space"_a, "max_dim"_a)
+      .def(
+          "signatures",
+          [](const LocalTest& self, const VectorArray<Index>& rows, double radius,
+             std::optional<double> inner) {
+            const Signatures found = monitored(nb::none(), [&](Monitor& monitor) {
+              return self.run(span_of(rows), {radius, inner}, monitor);
+            });
+            return std::pair(integers(found.kinds), integers(found.bars, {}, found.degrees));
+          },
+          "rows"_a, "radius"_a, "inner"_a = nb::none());
+
+  nb::class_<StratumFinder>(module, "StratumFinder")
+      .def(
+          "__init__",
+          [](StratumFinder* self, const Space* space, const VectorArray<Index>& labels,
+             double reach) {
+            std::optional<PointCloud> points;
+            if (space != nullptr) points = std::get<PointCloud>(space->space);
+            new (self) StratumFinder(monitored(nb::none(), [&](Monitor& monitor) {
+              return StratumFinder(points, {labels.data(), labels.data() + labels.size()}, reach,
+                                   monitor);
+            }));
+          },
+          "points"_a.none(), "labels"_a, "reach"_a)
+      .def(
+          "place",
+          [](const StratumFinder& self, const MatrixArray& points, nb::handle progress) {
+            const MatrixView view = view_of(points);
+            const std::vector<Placement> placed =
+                monitored(progress, [&](Monitor& monitor) { return self.place(view, monitor); });
+            std::vector<double> distances(placed.size());
+            std::ranges::transform(placed, distances.begin(), &Placement::distance);
+            return std::tuple(integers(placed, &Placement::stratum),
+                              integers(placed, &Placement::row), to_numpy(std::move(distances)));
+          },
+          "points"_a, "progress"_a = nb::none());
+}
 
 }  // namespace cofacet::bindings

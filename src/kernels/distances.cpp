@@ -70,4 +70,22 @@ void mask_at_most(const double* values, Index panel_count, double bound, std::ui
   }
 }
 
+Index lower_gaps(const double* values, Index panel_count, double* gaps) {
+  Doubles lanes = Doubles{} - __builtin_inf();
+  for (Index j = 0; j < panel_count * kPanel; j += kWideLanes) {
+    const Doubles lowered = smaller(load<Doubles>(values + j), load<Doubles>(gaps + j));
+    store(gaps + j, lowered);
+    lanes = larger(lanes, lowered);
+  }
+  double largest = lanes[0];
+  for (Index lane = 1; lane < kWideLanes; ++lane) largest = larger<double>(largest, lanes[lane]);
+  for (Index first = 0;; first += kPanel) {
+    Word bits = 0;
+    for (Index j = 0; j < kPanel; j += kWideLanes) {
+      bits |= at_most(Doubles{} + largest, load<Doubles>(gaps + first + j)) << j;
+    }
+    if (bits != 0) return first + lowest_bit(bits);
+  }
+}
+
 }  // namespace cofacet::kernels::COFACET_ISA

@@ -9,6 +9,7 @@ namespace cofacet::kernels::COFACET_ISA {
 
 std::remove_pointer_t<decltype(Table::distances)> distances;
 std::remove_pointer_t<decltype(Table::mask_at_most)> mask_at_most;
+std::remove_pointer_t<decltype(Table::lower_gaps)> lower_gaps;
 std::remove_pointer_t<decltype(Table::quantize)> quantize;
 std::remove_pointer_t<decltype(Table::largest_key)> largest_key;
 std::remove_pointer_t<decltype(Table::mask_between)> mask_between;

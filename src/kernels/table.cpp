@@ -6,6 +6,7 @@ extern constinit const Table kTable = {
     .name = COFACET_ISA_NAME,
     .distances = distances,
     .mask_at_most = mask_at_most,
+    .lower_gaps = lower_gaps,
     .quantize = quantize,
     .largest_key = largest_key,
     .mask_between = mask_between,

@@ -64,12 +64,11 @@ void KdTree::split(const PointCloud& points, Node node, std::span<Index> order) 
 }
 
 // Rounding never reverses an inequality, so this bounds the distances as they are computed.
-double KdTree::gap_between(Index leaf, Node node) const {
+double KdTree::gap_to(const double* low, const double* high, Node node) const {
   const Index d = cloud_.dimension();
-  const double* a = &boxes_[number({leaf, leaf + 1}) * 2 * d];
-  const double* b = &boxes_[number(node) * 2 * d];
+  const double* b = box(node);
   return detail::reduced_distance(
-      cloud_, [&](Index k) { return std::max(std::max(a[k] - b[d + k], b[k] - a[d + k]), 0.0); });
+      cloud_, [&](Index k) { return std::max(std::max(low[k] - b[d + k], b[k] - high[k]), 0.0); });
 }
 
 void KdTree::between_leaves(Index from, Index to, double* out) const {

@@ -59,6 +59,10 @@ struct Table {
   /// Bit j of out[i] says whether values[i * kPanel + j] <= bound.
   void (*mask_at_most)(const double* values, Index panel_count, double bound, std::uint32_t* out);
 
+  /// Lowers each of the gaps to its value, unless that is NaN, and returns the first largest's
+  /// place.
+  Index (*lower_gaps)(const double* values, Index panel_count, double* gaps);
+
   /// Turns values >= +0 into keys, or kAbsent unless value <= bound. Keys tell values apart within
   /// 19 orders of magnitude of `typical`. Returns whether equal keys mean equal values.
   /// Values with the same key, unless it is 0 or kAbsent - 1, agree in the high half of their bits.

@@ -39,6 +39,13 @@ class KdTree {
   /// distances from the points of `leaf` to the node's, and returns whether to go on below it.
   template <class Enter>
   void search(Index leaf, const Enter& enter) const {
+    const double* low = box({leaf, leaf + 1});
+    search_box(low, low + cloud_.dimension(), enter);
+  }
+
+  /// The same from any box of coordinates. For one point, pass it as both corners.
+  template <class Enter>
+  void search_box(const double* low, const double* high, const Enter& enter) const {
     struct Pending {
       Node node;
       double gap;
@@ -48,7 +55,7 @@ class KdTree {
     for (int top = 1; top > 0;) {
       const auto [node, gap] = stack[--top];
       if (!enter(node, gap) || node.is_leaf()) continue;
-      for (const Node child : children(node)) stack[top++] = {child, gap_between(leaf, child)};
+      for (const Node child : children(node)) stack[top++] = {child, gap_to(low, high, child)};
       if (stack[top - 1].gap > stack[top - 2].gap) std::swap(stack[top - 1], stack[top - 2]);
     }
   }
@@ -64,7 +71,10 @@ class KdTree {
   }
   std::vector<Index> split_all(const PointCloud& points, Monitor& monitor);
   void split(const PointCloud& points, Node node, std::span<Index> order);
-  [[nodiscard]] double gap_between(Index leaf, Node node) const;
+  [[nodiscard]] const double* box(Node node) const {
+    return &boxes_[number(node) * 2 * cloud_.dimension()];
+  }
+  [[nodiscard]] double gap_to(const double* low, const double* high, Node node) const;
 
   Buffer<double> boxes_;  // For each node, the least of each coordinate and then the greatest.
   std::vector<Index> rows_;
