@@ -39,15 +39,20 @@ std::span<const T> span_of(const VectorArray<T>& array) {
   return {array.data(), array.size()};
 }
 
+/// Moves a vector to where it lives as long as the capsule does.
+template <class Held>
+std::pair<Held*, nb::capsule> hand_over(Held values) {
+  auto held = std::make_unique<Held>(std::move(values));
+  nb::capsule owner(held.get(), [](void* p) noexcept { delete static_cast<Held*>(p); });
+  return {held.release(), std::move(owner)};  // Only now: creating the capsule can throw.
+}
+
 /// Hands the buffer to NumPy without a copy, as a vector or as a matrix of `columns` columns.
 template <class T, class Allocator>
 NumpyArray<T> to_numpy(std::vector<T, Allocator> values, std::size_t columns = 0) {
-  using Held = std::vector<T, Allocator>;
-  auto held = std::make_unique<Held>(std::move(values));
-  const nb::capsule owner(held.get(), [](void* p) noexcept { delete static_cast<Held*>(p); });
-  Held& buffer = *held.release();  // Only now: creating the capsule can throw.
-  if (columns == 0) return {buffer.data(), {buffer.size()}, owner};
-  return {buffer.data(), {buffer.size() / columns, columns}, owner};
+  const auto [buffer, owner] = hand_over(std::move(values));
+  if (columns == 0) return {buffer->data(), {buffer->size()}, owner};
+  return {buffer->data(), {buffer->size() / columns, columns}, owner};
 }
 
 /// Releases the GIL for its lifetime.

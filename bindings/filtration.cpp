@@ -1,7 +1,99 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <cofacet/homology/cubical.hpp>
+#include <cofacet/homology/filtration.hpp>
+
 #include "modules.hpp"
+#include "persistence.hpp"
 
 namespace cofacet::bindings {
+namespace {
 
-void bind_filtration(nanobind::module_& /*module*/) {}
+using namespace nb::literals;
+using ImageArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+using Values = std::vector<VectorArray<double>>;
+
+ImageView image_of(const ImageArray& array) {
+  const auto view = [&]<class Pixel>(Pixel /*type*/) {
+    return ImageView(std::span(static_cast<const Pixel*>(array.data()), array.size()),
+                     {array.shape_ptr(), array.shape_ptr() + array.ndim()});
+  };
+  if (array.dtype() == nb::dtype<double>()) return view(double{});
+  if (array.dtype() == nb::dtype<float>()) return view(float{});
+  if (array.dtype() == nb::dtype<std::uint8_t>()) return view(std::uint8_t{});
+  throw nb::type_error("expected uint8, float32 or float64");
+}
+
+Filtration filtration_of(const Complex& complex, const Values& values, bool vertices_only) {
+  if (vertices_only) return lower_star(complex, span_of(values.at(0)));
+  Filtration filtration;
+  for (const auto& array : values)
+    filtration.emplace_back(array.data(), array.data() + array.size());
+  return filtration;
+}
+
+void bind_complexes(nb::module_& module) {
+  module.def(
+      "persistence",
+      [](const Complex& complex, const Values& values, bool vertices_only,
+         std::optional<Index> max_dim, Index field, const nb::callable& name, nb::handle progress) {
+        try {
+          return persistence_fields(run_released(progress, [&](const ProgressCallback& callback) {
+            return persistence(complex, filtration_of(complex, values, vertices_only),
+                               {.max_dim = max_dim, .field = field, .progress = callback});
+          }));
+        } catch (const FiltrationError& error) {
+          throw std::invalid_argument(
+              error.describe([&](Index label) { return nb::cast<std::string>(name(label)); }));
+        }
+      },
+      "complex"_a, "values"_a, "vertices_only"_a, "max_dim"_a.none(), "field"_a, "name"_a,
+      "progress"_a = nb::none());
+
+  module.def(
+      "filtration_representatives",
+      [](const Complex& complex, const Values& values, bool vertices_only, Index max_dim,
+         Index field) {
+        const Released released;
+        return filtration_representatives(complex, filtration_of(complex, values, vertices_only),
+                                          {.max_dim = max_dim, .field = field});
+      },
+      "complex"_a, "values"_a, "vertices_only"_a, "max_dim"_a, "field"_a);
+}
+
+void bind_images(nb::module_& module) {
+  module.def(
+      "cubical",
+      [](const ImageArray& image, std::optional<Index> max_dim, Index field, bool superlevel,
+         nb::handle progress) {
+        const ImageView view = image_of(image);
+        return persistence_fields(run_released(progress, [&](const ProgressCallback& callback) {
+          return cubical(view, {max_dim, field, superlevel, callback});
+        }));
+      },
+      "image"_a, "max_dim"_a.none(), "field"_a, "superlevel"_a, "progress"_a = nb::none());
+
+  module.def(
+      "cubical_representatives",
+      [](const ImageArray& image, Index max_dim, Index field, bool superlevel,
+         nb::handle progress) {
+        const ImageView view = image_of(image);
+        return run_released(progress, [&](const ProgressCallback& callback) {
+          Monitor monitor(callback);
+          return cubical_representatives(view, {max_dim, field, superlevel}, monitor);
+        });
+      },
+      "image"_a, "max_dim"_a, "field"_a, "superlevel"_a, "progress"_a = nb::none());
+}
+
+}  // namespace
+
+void bind_filtration(nb::module_& module) {
+  bind_complexes(module);
+  bind_images(module);
+}
 
 }  // namespace cofacet::bindings

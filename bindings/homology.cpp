@@ -21,8 +21,14 @@ std::pair<NumpyArray<Index>, NumpyArray<Index>> find_chain(const Representatives
     Monitor monitor(callback);
     return (self.*Find)(degree, bar, monitor);
   });
-  return {to_numpy(std::move(chain.simplices), degree + 1),
+  return {to_numpy(std::move(chain.simplices), chain.width > 0 ? chain.width : degree + 1),
           to_numpy(std::move(chain.coefficients))};
+}
+
+NumpyArray<double> bars_to_numpy(std::vector<Bar> bars) {
+  static_assert(sizeof(Bar) == 2 * sizeof(double));
+  const auto [held, owner] = hand_over(std::move(bars));
+  return {held->data(), {held->size(), 2}, owner};
 }
 
 }  // namespace
@@ -30,13 +36,13 @@ std::pair<NumpyArray<Index>, NumpyArray<Index>> find_chain(const Representatives
 nb::dict persistence_fields(Persistence persistence) {
   nb::list diagrams;
   for (Diagram& diagram : persistence.diagrams) {
-    std::vector<double> ends;
-    ends.reserve(2 * diagram.bars.size());
-    for (const Bar& bar : diagram.bars) ends.insert(ends.end(), {bar.birth, bar.death});
+    const std::size_t k = diagrams.size();
     nb::dict fields;
-    fields["bars"] = to_numpy(std::move(ends), 2);
-    fields["birth_simplices"] = to_numpy(std::move(diagram.birth_simplices), diagrams.size() + 1);
-    fields["death_simplices"] = to_numpy(std::move(diagram.death_simplices), diagrams.size() + 2);
+    fields["bars"] = bars_to_numpy(std::move(diagram.bars));
+    fields["birth_simplices"] = to_numpy(std::move(diagram.birth_simplices),
+                                         diagram.birth_width > 0 ? diagram.birth_width : k + 1);
+    fields["death_simplices"] = to_numpy(std::move(diagram.death_simplices),
+                                         diagram.death_width > 0 ? diagram.death_width : k + 2);
     fields["significant"] = to_numpy(std::move(diagram.significant));
     diagrams.append(fields);
   }

@@ -1,7 +1,7 @@
 """The result of every persistence computation."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cofacet import _core
 from cofacet._plural import count
 from cofacet._progress import progress_bar
-from cofacet._space import space_from_contents
+from cofacet._source import RipsSource, Source, source_in
 from cofacet._storage import Storable
 
 Indices = NDArray[np.int64]
@@ -24,11 +24,12 @@ class _Diagram(NamedTuple):
 
 
 class Persistence(Storable):
-    """Persistent homology, as `rips` returns it.
+    """Persistent homology, as `rips`, `alpha`, `cubical` and `persistence` return it.
 
     ``p[k]`` is the (m, 2) array of births and deaths in degree ``k``, longest bar first. Bars of
-    length zero are left out. A simplex is a row of rising row numbers of the input. Every array
-    that you get is your own copy.
+    length zero are left out. A simplex is a row of rising row numbers of the input, and a cell of
+    a complex a row as in `Complex.cells`; see `cubical` for images. Every array that you get is
+    your own copy.
 
     Attributes
     ----------
@@ -50,13 +51,18 @@ class Persistence(Storable):
         threshold: float,
         landmarks: Indices | None,
         error_bound: float,
-        representatives: _core.RipsRepresentatives,
+        representatives: _core.Representatives | None = None,
+        source: Source | None = None,
     ) -> None:
         self._diagrams = [_Diagram(**diagram) for diagram in diagrams]
         self.field = field
         self.threshold = threshold
         self.landmarks = landmarks
         self.error_bound = error_bound
+        if source is None:
+            assert isinstance(representatives, _core.RipsRepresentatives)
+            source = RipsSource(representatives)
+        self._source = source
         self._representatives = representatives
 
     @property
@@ -88,16 +94,18 @@ class Persistence(Storable):
         -------
         births : ndarray of shape (m, k + 1)
         deaths : ndarray of shape (m, k + 2)
-            All -1 for an infinite bar.
+            All -1 for an infinite bar. For an image, both are pixels of shape (m, ndim).
         """
         diagram = self._diagram(k)
-        return diagram.birth_simplices.copy(), diagram.death_simplices.copy()
+        named = self._source.named
+        return named(diagram.birth_simplices.copy()), named(diagram.death_simplices.copy())
 
     def cycle(self, k: int, i: int) -> tuple[Indices, Indices]:
         """Return a cycle that appears at the birth of bar ``p[k][i]`` and bounds at its death.
 
-        In degree 1 it is made of shortest paths, and may be several loops. The first request for
-        a representative repeats the computation, and keeps its state for later ones.
+        It may be several loops or shells; those of `rips` in degree 1 are made of shortest paths.
+        The first request for a representative repeats the computation, and keeps its state for
+        later ones.
 
         Returns
         -------
@@ -105,8 +113,7 @@ class Persistence(Storable):
         coefficients : ndarray of shape (s,)
             From 1 to ``field - 1``.
         """
-        with progress_bar() as progress:
-            return self._representatives.cycle(*self._bar(k, i), progress)
+        return self._chain(_core.Representatives.cycle, k, i)
 
     def cocycle(self, k: int, i: int) -> tuple[Indices, Indices]:
         """Return a cocycle of bar ``p[k][i]``, in the form that `cycle` returns.
@@ -114,11 +121,10 @@ class Persistence(Storable):
         It is a cocycle at every scale below the bar's death, and its value on the bar's cycle
         is 1. In degree 0 it marks the rows of the component that ends.
         """
-        with progress_bar() as progress:
-            return self._representatives.cocycle(*self._bar(k, i), progress)
+        return self._chain(_core.Representatives.cocycle, k, i)
 
     def __repr__(self) -> str:
-        settings = [f"field={self.field}"]
+        settings = [f"field={self.field}", *self._source.settings()]
         if np.isfinite(self.threshold):
             settings.append(f"threshold={self.threshold:g}")
         if self.landmarks is not None:
@@ -146,8 +152,18 @@ class Persistence(Storable):
             raise IndexError(f"i must be one of the {count(bars, 'bar')} of degree {k}, got {i}.")
         return int(k) % len(self), int(i) % bars
 
+    def _chain(
+        self, find: Callable[..., tuple[Indices, Indices]], k: int, i: int
+    ) -> tuple[Indices, Indices]:
+        bar = self._bar(k, i)
+        with progress_bar() as progress:
+            if self._representatives is None:
+                self._representatives = self._source.representatives(self, progress)
+            cells, coefficients = find(self._representatives, *bar, progress)
+        return self._source.named(cells), coefficients
+
     def _renamed(self, rows: Indices) -> Self:
-        """Return the same result with each row ``i`` called ``rows[i]``; `rows` must rise."""
+        """Return the same Rips result with each row ``i`` called ``rows[i]``; `rows` must rise."""
         names = np.append(rows, -1).astype(np.int64)  # The -1 of an infinite bar stays -1.
         state = self._state()
         for diagram in state["diagrams"]:
@@ -166,21 +182,11 @@ class Persistence(Storable):
             "threshold": self.threshold,
             "landmarks": self.landmarks,
             "error_bound": self.error_bound,
-            "rips": {
-                "space": self._representatives.space().contents(),
-                "rows": self._representatives.rows(),
-            },
+            self._source.key: self._source.state(),
         }
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        fields = dict(state)
-        source = fields.pop("rips")
-        representatives = _core.RipsRepresentatives(
-            space_from_contents(source["space"]),
-            source["rows"],
-            len(state["diagrams"]) - 1,
-            state["threshold"],
-            state["field"],
-        )
-        return cls(**fields, representatives=representatives)
+        key, kind = source_in(state)
+        fields = {name: value for name, value in state.items() if name != key}
+        return cls(**fields, source=kind.from_state(state[key], fields))

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <fstream>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -67,10 +68,17 @@ void* detail::allocate_bulk(std::size_t bytes) {
     throw OutOfMemory(
         concat("the system refused ", gigabytes(static_cast<double>(bytes)), " more of memory."));
   }
-#ifdef MADV_HUGEPAGE
-  if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  prefer_huge_pages(memory, bytes);
   return memory;
+}
+
+void detail::prefer_huge_pages([[maybe_unused]] void* memory,
+                               [[maybe_unused]] std::size_t bytes) noexcept {
+#ifdef MADV_HUGEPAGE
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
+    madvise(memory, bytes, MADV_HUGEPAGE);
+  }
+#endif
 }
 
 void detail::free_bulk(void* memory, std::size_t bytes) noexcept {

@@ -15,6 +15,7 @@ void require_memory(double bytes, std::string_view what);
 namespace detail {
 [[nodiscard]] void* allocate_bulk(std::size_t bytes);
 void free_bulk(void* memory, std::size_t bytes) noexcept;
+void prefer_huge_pages(void* memory, std::size_t bytes) noexcept;
 }  // namespace detail
 
 /// For large arrays: aligned for vector loads, on huge pages where the system has them, and
@@ -43,5 +44,13 @@ struct BulkAllocator {
 /// A vector for large arrays. `Buffer<int>(n)` and `resize(n)` leave the numbers uninitialised.
 template <class T>
 using Buffer = std::vector<T, BulkAllocator<T>>;
+
+/// Resizes an empty vector of a result, on huge pages as a `Buffer` would be.
+template <class T>
+void resize_large(std::vector<T>& items, std::size_t count) {
+  items.reserve(count);
+  detail::prefer_huge_pages(items.data(), count * sizeof(T));
+  items.resize(count);
+}
 
 }  // namespace cofacet

@@ -14,6 +14,12 @@ namespace cofacet {
 [[nodiscard]] std::vector<Index> significant_bars(std::span<const Bar> bars, int degree,
                                                   double end);
 
+/// The same for sublevel sets of a function, given at `samples` points, whose finite values span
+/// `spread`. `bars` is sorted, longest first. This is a heuristic on lengths alone, so the offset
+/// and the unit of the function do not matter. Every infinite bar stands out.
+[[nodiscard]] std::vector<Index> significant_levels(std::span<const Bar> bars, double spread,
+                                                    Index samples);
+
 /// The fewest rows that count as a piece of `rows` rows rather than as strays: 1%, and at least 5.
 [[nodiscard]] Index smallest_piece(Index rows);
 

@@ -1,0 +1,90 @@
+"""Persistence of series, images and volumes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cofacet import _core
+from cofacet._arguments import as_floats, as_integer
+from cofacet._persistence import Persistence
+from cofacet._progress import progress_bar
+from cofacet._source import Source
+
+
+@dataclass
+class CubicalSource(Source):
+    key = "cubical"
+    image: NDArray[Any]
+    superlevel: bool
+
+    def representatives(self, result: Persistence, progress: object) -> _core.Representatives:
+        options = result.max_dim, result.field, self.superlevel
+        return _core.cubical_representatives(_as_pixels(self.image), *options, progress)
+
+    def settings(self) -> list[str]:
+        return ["superlevel=True"] if self.superlevel else []
+
+
+def cubical(
+    image: ArrayLike, max_dim: int | None = None, field: int = 2, superlevel: bool = False
+) -> Persistence:
+    """Compute the exact persistent homology of the sublevel sets of a series, image or volume.
+
+    Each pixel is a closed cube that enters at its value, so pixels that share a corner are joined.
+
+    Parameters
+    ----------
+    image : array-like with any number of axes
+        Numbers or booleans. A pixel at infinity never enters (minus infinity with `superlevel`).
+    max_dim : int, optional
+        The highest degree; by default ``image.ndim - 1``, the highest that can have bars.
+    field : int, default=2
+        Coefficients are the integers modulo this prime, at most 65521.
+    superlevel : bool, default=False
+        Let the highest pixels enter first. Births are then above deaths, and a bar that never
+        ends dies at minus infinity.
+
+    Returns
+    -------
+    Persistence
+        Its `pairs` are the indices of the pixels that start and end the bars. Its cycles and
+        cocycles are cubes in doubled coordinates: pixel ``i`` spans ``2 * i`` to ``2 * i + 2``
+        along an axis, and a cube extends along the axes where its coordinate is odd.
+
+    Raises
+    ------
+    ValueError
+        On a bad argument, such as NaN in `image`.
+
+    Examples
+    --------
+    >>> import cofacet as cf
+    >>> p = cf.cubical([[1, 2, 1], [3, 9, 1], [1, 1, 1]])
+    >>> p[1].tolist()
+    [[3.0, 9.0]]
+    >>> [pixels.tolist() for pixels in p.pairs(1)]
+    [[[1, 0]], [[1, 1]]]
+    """
+    if not isinstance(superlevel, bool | np.bool_):
+        raise ValueError(f"superlevel must be True or False, got {superlevel!r}.")
+    options = (
+        None if max_dim is None else as_integer("max_dim", max_dim),
+        as_integer("field", field),
+        bool(superlevel),
+    )
+    pixels = _as_pixels(image)
+    with progress_bar() as progress:
+        fields = _core.cubical(pixels, *options, progress)
+    del fields["representatives"]  # They hold a copy of the image, as the source does.
+    return Persistence(**fields, source=CubicalSource(pixels.copy(), bool(superlevel)))
+
+
+def _as_pixels(image: ArrayLike) -> NDArray[Any]:
+    """Return a C-ordered array in the smallest type that the core takes and that holds it."""
+    if isinstance(image, np.ndarray) and not np.ma.isMaskedArray(image):
+        for dtype in (np.uint8, np.float32):
+            if np.can_cast(image.dtype, dtype):
+                return np.require(image, dtype, ["C", "A", "E"])
+    return as_floats("image", image)

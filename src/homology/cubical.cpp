@@ -1,0 +1,74 @@
+#include <cofacet/homology/cubical.hpp>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/homology/significance.hpp>
+
+#include "homology/morse/diagrams.hpp"
+#include "homology/morse/grid_cells.hpp"
+
+namespace cofacet {
+namespace {
+
+using detail::morse::Grid;
+using detail::morse::GridCells;
+using Solved = detail::morse::Solved<GridCells>;
+
+struct Problem {
+  Problem(const ImageView& image, const CubicalOptions& options, Monitor& monitor)
+      : max_dim(detail::morse::checked_max_dim(options.max_dim,
+                                               static_cast<int>(image.shape().size()) - 1)),
+        field(options.field),
+        grid(image, options.superlevel, monitor) {}
+
+  [[nodiscard]] Solved solve(Monitor& monitor) const {
+    return {GridCells(grid, monitor), max_dim, field, monitor};
+  }
+
+  int max_dim;
+  detail::PrimeField field;
+  Grid grid;
+};
+
+}  // namespace
+
+ImageView::ImageView(Pixels pixels, std::vector<Index> shape)
+    : pixels_(pixels), shape_(std::move(shape)) {
+  if (shape_.empty()) reject("image must have an axis, got a single number. Pass an array.");
+  double wanted = 1;
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    if (shape_[axis] < 1) {
+      reject("image must have pixels, but its axis ", axis, " has length ", shape_[axis], ".");
+    }
+    wanted *= static_cast<double>(shape_[axis]);
+  }
+  const std::size_t given = std::visit([](auto values) { return values.size(); }, pixels_);
+  if (wanted != static_cast<double>(given)) {
+    reject("image has ", given, " pixels, but its shape needs ", wanted, ".");
+  }
+}
+
+Persistence cubical(const ImageView& image, const CubicalOptions& options, Monitor& monitor) {
+  const auto problem = std::make_shared<const Problem>(image, options, monitor);
+  Persistence result = problem->solve(monitor).result(monitor);
+  for (Diagram& diagram : result.diagrams) {
+    diagram.significant =
+        significant_levels(diagram.bars, problem->grid.spread, problem->grid.pixels);
+    if (!options.superlevel) continue;
+    for (Bar& bar : diagram.bars) bar = {-bar.birth, -bar.death};
+  }
+  result.representatives = detail::morse::solved_on_request(problem);
+  return result;
+}
+
+Persistence cubical(const ImageView& image, const CubicalOptions& options) {
+  Monitor monitor(options.progress);
+  return cubical(image, options, monitor);
+}
+
+std::shared_ptr<const Representatives> cubical_representatives(const ImageView& image,
+                                                               const CubicalOptions& options,
+                                                               Monitor& monitor) {
+  return detail::morse::solved_on_request(std::make_shared<const Problem>(image, options, monitor));
+}
+
+}  // namespace cofacet

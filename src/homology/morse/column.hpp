@@ -1,0 +1,133 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "homology/morse/critical_cells.hpp"
+#include "homology/prime_field.hpp"
+
+namespace cofacet::detail::morse {
+
+struct Term {
+  Cell cell;
+  Coefficient coefficient;
+};
+
+/// Sorts the terms by cell, adds those of one cell, and drops zeros.
+void combine(std::vector<Term>& terms, PrimeField field);
+
+/// A column of the boundary matrix of degree k while it is reduced. It holds no row that starts a
+/// pair with a lower cell, since such a row is never a pivot (compression).
+template <bool Dual, MatchedCells Cells>
+class Column {
+ public:
+  /// A critical row, by its position, or kNoCell if the column is zero.
+  struct Pivot {
+    Cell position;
+    Coefficient coefficient;
+  };
+
+  Column(const Cells& cells, int k, const CriticalCells& rows, PrimeField field, Monitor& monitor)
+      : cells_(cells), k_(k), rows_(rows), field_(field), monitor_(monitor) {}
+
+  [[nodiscard]] Index size() const { return std::ssize(heap_); }
+  void clear() { heap_.clear(); }
+
+  void add_boundary(Cell cell, Coefficient factor, Cell except = kNoCell) {
+    const Coefficient negated = field_.negate(factor);
+    cells_.template for_each_face<Dual>(k_, cell, [&](Cell row, int sign) {
+      if (row != except) push(row, sign > 0 ? factor : negated);
+    });
+  }
+
+  void add(std::span<const Term> terms, Coefficient factor) {
+    for (const Term& term : terms) push(term.cell, field_.multiply(term.coefficient, factor));
+  }
+
+  /// Cancels matched rows with the boundaries of their mates until the last row is critical, and
+  /// takes that out. `added`, unless null, gets those mates.
+  [[nodiscard]] Pivot pop_pivot(std::vector<Term>* added = nullptr) {
+    while (!heap_.empty()) {
+      Entry last = pop();
+      while (!heap_.empty() && heap_.front().place.tie == last.place.tie) {
+        last.coefficient = field_.add(last.coefficient, pop().coefficient);
+      }
+      if (last.coefficient == 0) continue;
+      if (last.position != kNoCell) return {last.position, last.coefficient};
+      const Cell row = last.cell();
+      const Cell mate = cells_.mate(row_degree(), row);
+      Coefficient factor = last.coefficient;
+      if (field_.prime() != 2) {
+        cells_.template for_each_face<Dual>(k_, mate, [&](Cell face, int sign) {
+          if (face == row && sign > 0) factor = field_.negate(factor);
+        });
+      }
+      add_boundary(mate, factor, row);
+      if (added != nullptr) added->push_back({mate, factor});
+    }
+    return {kNoCell, 0};
+  }
+
+  /// Empties the column into `terms`, scaled to cancel `pivot` if added `pivot.coefficient` times.
+  /// Returns the scale.
+  Coefficient take_rest(Pivot pivot, std::vector<Term>& terms) {
+    const Coefficient scale = field_.negate(field_.divide(1, pivot.coefficient));
+    terms.clear();
+    for (const Entry& entry : heap_) {
+      terms.push_back({entry.cell(), field_.multiply(entry.coefficient, scale)});
+    }
+    heap_.clear();
+    combine(terms, field_);
+    return scale;
+  }
+
+ private:
+  struct Entry {
+    Place place;
+    Coefficient coefficient;
+    Cell position;  // kNoCell if it is matched.
+    [[nodiscard]] Cell cell() const { return static_cast<Cell>(place.tie); }
+  };
+  struct Below {
+    bool operator()(const Entry& a, const Entry& b) const {
+      const Place& low = (Dual ? b : a).place;
+      const Place& high = (Dual ? a : b).place;
+      return (low.value < high.value) | ((low.value == high.value) & (low.tie < high.tie));
+    }
+  };
+
+  [[nodiscard]] int row_degree() const { return Dual ? k_ + 1 : k_ - 1; }
+
+  void push(Cell row, Coefficient coefficient) {
+    if (++pushes_ % kGrain == 0) monitor_.poll();
+    const Role role = cells_.role(row_degree(), row);
+    if (role == (Dual ? Role::kRises : Role::kFalls)) return;
+    Entry entry{{}, coefficient, kNoCell};
+    if (role == Role::kCritical) {
+      entry.position = rows_.position_of(row);
+      const Critical& critical = rows_[entry.position];
+      if (Dual ? critical.is_birth() : critical.is_death()) return;
+    }
+    entry.place = cells_.template place<Dual>(row_degree(), row, role != Role::kCritical);
+    heap_.push_back(entry);
+    std::push_heap(heap_.begin(), heap_.end(), Below());
+  }
+
+  Entry pop() {
+    std::pop_heap(heap_.begin(), heap_.end(), Below());
+    const Entry last = heap_.back();
+    heap_.pop_back();
+    return last;
+  }
+
+  const Cells& cells_;
+  int k_;
+  const CriticalCells& rows_;
+  PrimeField field_;
+  Monitor& monitor_;
+  Buffer<Entry> heap_;
+  std::size_t pushes_ = 0;
+};
+
+}  // namespace cofacet::detail::morse
