@@ -6,14 +6,6 @@
 #include "homology/rips/engine.hpp"
 
 namespace cofacet::detail::morse {
-namespace {
-
-Bar bar_at(const Pairing& pairing, int k, Index position) {
-  const Critical& birth = pairing[k][position];
-  return {birth.value, birth.is_paired() ? pairing[k + 1][birth.partner()].value : kNever};
-}
-
-}  // namespace
 
 int checked_max_dim(std::optional<Index> max_dim, int otherwise) {
   if (max_dim) check_options(*max_dim, kNever, 2);

@@ -21,6 +21,12 @@ inline constexpr double kNever = std::numeric_limits<double>::infinity();
 /// @throws std::invalid_argument if it is out of range.
 [[nodiscard]] int checked_max_dim(std::optional<Index> max_dim, int otherwise);
 
+/// The bar that a critical k-cell starts.
+[[nodiscard]] inline Bar bar_at(const Pairing& pairing, int k, Index position) {
+  const Critical& birth = pairing[k][position];
+  return {birth.value, birth.is_paired() ? pairing[k + 1][birth.partner()].value : kNever};
+}
+
 /// The positions of the critical k-cells that start bars, in the order of a diagram.
 [[nodiscard]] Buffer<std::uint64_t> bar_order(const Pairing& pairing, int k, Monitor& monitor);
 
@@ -98,8 +104,10 @@ class Solved : public Representatives {
 
   [[nodiscard]] Chain cocycle(int k, Index bar, Monitor& monitor) const override {
     monitor.begin("tracing a cocycle", 1);
-    auto terms = reduced_chain<true>(cells_, pairing_, k, birth_of(k, bar), field_, monitor).terms;
-    std::erase_if(terms, [&](Term term) { return cells_.value(k, term.cell) == kNever; });
+    const Cell birth = birth_of(k, bar);
+    const double death = bar_at(pairing_, k, birth).death;
+    auto terms = reduced_chain<true>(cells_, pairing_, k, birth, field_, monitor).terms;
+    std::erase_if(terms, [&](Term term) { return cells_.value(k, term.cell) >= death; });
     return named(k, terms);
   }
 
