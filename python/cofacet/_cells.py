@@ -82,7 +82,16 @@ def number_names(cells: Cells) -> tuple[Cells, Names | None]:
     if cells.labels.dtype != object:
         return cells, None
     names = np.fromiter(sorted(set(cells.labels), key=_order), object)
-    return Cells(look_up(cells.labels, places_of(names)), cells.layout), names
+    places = look_up(cells.labels, places_of(names))
+    # The core finds repeats too, but could not call them by their names.
+    owners = np.repeat(np.arange(len(cells.sizes())), cells.sizes())
+    keys = np.sort(owners * len(names) + places)
+    if len(repeats := keys[1:][keys[1:] == keys[:-1]]):
+        cell, place = divmod(repeats[0], len(names))
+        raise ValueError(
+            f"cell {cell} has the vertex {names[place]!r} twice. Remove the repeat, or the cell."
+        )
+    return Cells(places, cells.layout), names
 
 
 def places_of(names: Names) -> dict[Any, int]:

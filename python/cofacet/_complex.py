@@ -343,7 +343,7 @@ def _build(
     n_vertices: int | None,
     max_dim: int | None,
 ) -> tuple[_Core, Names | None]:
-    cells, names = number_names(cells)
+    numbered, names = number_names(cells)
     if names is not None and not (points is None and n_vertices is None):
         raise ValueError(
             f"With points or n_vertices the vertices must be row numbers, but one is {names[-1]!r}."
@@ -351,12 +351,7 @@ def _build(
     positions = None if points is None else _as_points(points)
     options = _optional("n_vertices", n_vertices), _optional("max_dim", max_dim)
     with progress_bar() as progress:
-        try:
-            return builder(cells, positions, *options, progress), names
-        except ValueError as error:
-            if names is None:
-                raise
-            raise ValueError(f"{error} These numbers are places among the sorted labels.") from None
+        return builder(numbered, positions, *options, progress), names
 
 
 def _as_points(points: ArrayLike, name: str = "points") -> NDArray[np.floating]:
