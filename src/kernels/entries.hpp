@@ -7,6 +7,8 @@
 // This instruction set's version of each entry of the table.
 namespace cofacet::kernels::COFACET_ISA {
 
+extern const BarSearchTable kBarSearch;
+extern const BarSumTable kBarSums;
 std::remove_pointer_t<decltype(Table::distances)> distances;
 std::remove_pointer_t<decltype(Table::mask_at_most)> mask_at_most;
 std::remove_pointer_t<decltype(Table::lower_gaps)> lower_gaps;

@@ -4,6 +4,8 @@ namespace cofacet::kernels::COFACET_ISA {
 
 extern constinit const Table kTable = {
     .name = COFACET_ISA_NAME,
+    .bar_search = &kBarSearch,
+    .bar_sums = &kBarSums,
     .distances = distances,
     .mask_at_most = mask_at_most,
     .lower_gaps = lower_gaps,

@@ -49,8 +49,13 @@ struct LinkWalk {
   void (*poll)(void* context);                 ///< Called now and then. All callbacks may throw.
 };
 
+struct BarSearchTable;
+struct BarSumTable;
+
 struct Table {
   const char* name;
+  const BarSearchTable* bar_search;  ///< See bar_search.hpp.
+  const BarSumTable* bar_sums;       ///< See bar_sums.hpp.
 
   /// out[r * stride + j] = the norm of (row r of `from`) - (point j of the panels).
   void (*distances)(Norm norm, const double* from, Index rows, const double* panels,
