@@ -120,7 +120,7 @@ def test_a_whole_persistence_needs_a_degree(name):
     p, q = cf.rips([[0, 0], [3, 0], [3, 4], [0, 4]]), cf.rips([[0], [1]])
     assert getattr(cf, name)(p, q, degree=1) == getattr(cf, name)([[4, 5]], [])
     assert cf.pairwise([p, q], metric=name, degree=0)[0, 1] == getattr(cf, name)(p[0], q[0])
-    with pytest.raises(ValueError, match="a is a whole Persistence.*degree=1"):
+    with pytest.raises(ValueError, match=r"a is a whole Persistence.*degree=1"):
         getattr(cf, name)(p, q)
     with pytest.raises(ValueError, match="degree must be from 0 to 1 for a, got 2"):
         getattr(cf, name)(p, q, degree=2)
