@@ -1,0 +1,134 @@
+#include <cofacet/analysis/analyze_complex.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+#include <cofacet/analysis/cycle_view.hpp>
+#include <cofacet/complex/parts.hpp>
+#include <cofacet/core/errors.hpp>
+#include <cofacet/homology/filtration.hpp>
+#include <cofacet/metric/duplicates.hpp>
+
+#include "complex_sketch.hpp"
+#include "gluing.hpp"
+#include "row_sets.hpp"
+
+namespace cofacet {
+namespace {
+
+Pieces pieces_of(const Complex& complex) {
+  Pieces pieces{.labels = components(complex), .sizes = {}, .min_size = 1};
+  std::vector<Index> sizes(std::ranges::max(pieces.labels) + 1);
+  for (const Index piece : pieces.labels) ++sizes[piece];
+  std::vector<Index> order = detail::all_rows(std::ssize(sizes));
+  std::ranges::sort(order, {}, [&](Index piece) { return std::pair(-sizes[piece], piece); });
+  std::vector<Index> rank(order.size());
+  for (Index i = 0; i < std::ssize(order); ++i) rank[order[i]] = i;
+  pieces.labels = detail::rows_at(rank, pieces.labels);
+  pieces.sizes = detail::rows_at(sizes, order);
+  return pieces;
+}
+
+/// A prime that divides no order of torsion, so that homology modulo it has the rational ranks.
+Index faithful_field(std::span<const HomologyGroup> groups) {
+  const auto divides = [](Index prime, const std::string& order) {
+    return std::accumulate(order.begin(), order.end(), Index{0}, [&](Index rest, char digit) {
+             return (10 * rest + digit - '0') % prime;
+           }) == 0;
+  };
+  const auto is_faithful = [&](Index prime) {
+    for (Index factor = 2; factor * factor <= prime; ++factor) {
+      if (prime % factor == 0) return false;
+    }
+    return std::ranges::none_of(groups, [&](const HomologyGroup& group) {
+      return !group.torsion.empty() && divides(prime, group.torsion.back());
+    });
+  };
+  Index prime = 2;
+  while (!is_faithful(prime)) ++prime;
+  return prime;
+}
+
+/// The order in which a search by breadth reaches the vertices, piece after piece. A loop closes
+/// where its front meets itself, which keeps the loop short.
+std::vector<double> breadth_first_ranks(const Complex& complex, const Pieces& pieces) {
+  const CellLists& edges_at = complex.cofacets(0);
+  const CellLists& ends = complex.cells(1);
+  std::vector<Vertex> roots(pieces.sizes.size(), kNoVertex);
+  for (Index vertex = complex.size(0) - 1; vertex >= 0; --vertex) {
+    roots[pieces.labels[vertex]] = static_cast<Vertex>(vertex);
+  }
+  std::vector<double> ranks(complex.size(0), -1);
+  std::vector<Vertex> queue;
+  const auto reach = [&](Vertex vertex) {
+    if (ranks[vertex] >= 0) return;
+    ranks[vertex] = static_cast<double>(queue.size());
+    queue.push_back(vertex);
+  };
+  std::size_t head = 0;
+  for (const Vertex root : roots) {
+    for (reach(root); head < queue.size(); ++head) {
+      for (const Cell edge : edges_at[queue[head]]) std::ranges::for_each(ends[edge], reach);
+    }
+  }
+  return ranks;
+}
+
+CellCycle cycle_of(const Complex& complex, int degree, const Chain& chain) {
+  const auto width = static_cast<Index>(chain.simplices.size() / chain.coefficients.size());
+  std::vector<Index> labels;
+  std::vector<Index> starts = {0};
+  for (Index i = 0; i < std::ssize(chain.simplices); ++i) {
+    const bool is_padding = i % width > degree && chain.simplices[i] == -1;
+    if (!is_padding) labels.push_back(chain.simplices[i]);
+    if (i % width == width - 1) starts.push_back(std::ssize(labels));
+  }
+  CellCycle cycle{.degree = degree, .cells = {}, .parts = {}, .sketch = {}};
+  for (const Located found : complex.locate(degree, {labels, starts})) {
+    if (found.cell != kNoCell) cycle.cells.push_back(found.cell);
+  }
+  cycle.parts = degree == 1 ? closed_paths(labels) : std::vector{detail::distinct_rows(labels)};
+  return cycle;
+}
+
+std::vector<CellCycle> find_cycles(const Complex& complex, const ComplexAnalysis& analysis,
+                                   Index max_dim, Monitor& monitor) {
+  auto top = static_cast<int>(std::min<Index>({max_dim, 2, complex.dim()}));
+  while (top > 0 && analysis.homology[top].rank == 0) --top;
+  if (top == 0) return {};
+  const Persistence found =
+      persistence(complex, lower_star(complex, breadth_first_ranks(complex, analysis.pieces)),
+                  {.max_dim = top, .field = faithful_field(analysis.homology)}, monitor);
+  std::vector<CellCycle> cycles;
+  for (int degree = 1; degree <= top; ++degree) {
+    // The infinite bars come first, and their cycles are a basis.
+    for (Index bar = 0; bar < std::min(analysis.homology[degree].rank, kMaxSketches); ++bar) {
+      cycles.push_back(
+          cycle_of(complex, degree, found.representatives->cycle(degree, bar, monitor)));
+    }
+  }
+  return cycles;
+}
+
+}  // namespace
+
+ComplexAnalysis analyze(const Complex& complex, const ComplexAnalysisOptions& options) {
+  if (complex.dim() < 0) reject("analyze: the complex is empty.");
+  if (options.max_dim < 0) reject("analyze: max_dim must be 0 or more, got ", options.max_dim, ".");
+  Monitor monitor(options.progress);
+  ComplexAnalysis analysis;
+  analysis.homology = homology(complex, options.progress);
+  analysis.pieces = pieces_of(complex);
+  analysis.gluing = detail::find_gluing(complex, monitor);
+  analysis.surface =
+      detail::find_surface(complex, analysis.gluing, std::ssize(analysis.pieces.sizes), monitor);
+  if (const Matrix* points = complex.points()) {
+    analysis.repeated_positions =
+        points->rows() - std::ssize(find_duplicates(PointCloud(points->view()), monitor).distinct);
+  }
+  analysis.features = find_cycles(complex, analysis, options.max_dim, monitor);
+  detail::sketch_complex(complex, options.seed, analysis, monitor);
+  return analysis;
+}
+
+}  // namespace cofacet
