@@ -52,8 +52,8 @@ def select_columns(
     asked for, for a remaining column of numbers with a cell that is not one, and if no column of
     numbers remains.
     """
-    excluded = _find_columns(table, exclude or ())
-    asked = _find_columns(table, columns) if columns else table.columns
+    excluded = find_columns(table, exclude or ())
+    asked = find_columns(table, columns) if columns else table.columns
     chosen = [column for column in asked if column not in excluded]
     for column in chosen:
         if column.flaw:
@@ -94,7 +94,7 @@ def complete_rows(columns: Sequence[Column]) -> Points:
     return Points(values, tuple(c.name for c in columns), rows, np.flatnonzero(incomplete))
 
 
-def _find_columns(table: Table, entries: Sequence[str]) -> dict[Column, None]:
+def find_columns(table: Table, entries: Sequence[str]) -> dict[Column, None]:
     """The columns that `entries` name, as an ordered set."""
     by_name = {column.name: column for column in table.columns}
     found: dict[Column, None] = {}

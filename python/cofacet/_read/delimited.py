@@ -3,12 +3,13 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 
 from .cells import Spelling, is_number
 from .columns import build_table
 from .fields import Body, read_fields
-from .header import find_layout
+from .header import Layout, find_layout
 from .limits import MAX_COLUMNS, check_columns
 from .options import ReadOptions
 from .result import Origin, Table
@@ -27,22 +28,57 @@ _COMMENT = re.compile(r"\s*(?:#(?:[ #]|$)|```)")
 Line = tuple[int, str]
 
 
+@dataclass(frozen=True)
+class Opening:
+    """A text file whose first lines that hold something have been read."""
+
+    sample: list[Line]
+    rest: Iterator[Line]
+    comments: list[Line]
+    empty_rows: list[int]
+    """Both grow as `rest` is read."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The data rows of a text table, ready for `read_fields`."""
+
+    body: Body
+    names: list[str] | None
+    spelling: Spelling
+    notes: list[str]
+
+
 def read_delimited(source: Source, options: ReadOptions) -> Table:
-    comments: list[Line] = []
-    empty_rows: list[int] = []
-    lines = _content(source.lines(options.encoding), comments, empty_rows)
-    sample = _take_sample(source.name, lines)
-    check_not_a_triangle(source.name, sample)
-    split = choose_split(source.name, sample, options)
+    opening = open_text(source.name, source.lines(options.encoding))
+    check_not_a_triangle(source.name, opening.sample)
+    split = choose_split(source.name, opening.sample, options)
     check_columns(source.name, split.width)
     layout = find_layout(
         split.rows, split.width, options, Origin(source.name), spaced=split.separator == SPACES
     )
+    scan = scan_rows(source, options, opening, split, layout)
+    cells = read_fields(scan.body, layout.numeric, scan.spelling)
+    origin = scan.body.origin(len(cells[0]))
+    return build_table(scan.names, cells, scan.spelling, origin, scan.notes)
+
+
+def open_text(name: str, lines: Iterable[Line]) -> Opening:
+    comments: list[Line] = []
+    empty_rows: list[int] = []
+    content = _content(lines, comments, empty_rows)
+    return Opening(_take_sample(name, content), content, comments, empty_rows)
+
+
+def scan_rows(
+    source: Source, options: ReadOptions, opening: Opening, split: Split, layout: Layout
+) -> Scan:
     data_rows = split.rows[layout.first_data_row :]
     if not data_rows:
         raise ValueError(f"{source.name} has no data rows.")
     start = data_rows[0].line
-    body = _write_body(source, chain((line for line in sample if line[0] >= start), lines), split)
+    lines = chain((line for line in opening.sample if line[0] >= start), opening.rest)
+    body = _write_body(source, lines, split)
     spelling = Spelling.of(
         options,
         (
@@ -52,18 +88,16 @@ def read_delimited(source: Source, options: ReadOptions) -> Table:
             for place in layout.numeric
         ),
     )
-    cells = read_fields(body, layout.numeric, spelling)
-
-    origin = body.origin(len(cells[0]))
+    empty_rows = [line for line in opening.empty_rows if start < line < body.lines[-1]]
+    comments = [line for line, _ in opening.comments if line > opening.sample[0][0]]
+    origin = Origin(source.name)
     notes = [
         *layout.notes,
-        *origin.skipped(
-            "Empty rows", [line for line in empty_rows if start < line < body.lines[-1]]
-        ),
-        *origin.skipped("Comments", [line for line, _ in comments if line > sample[0][0]]),
+        *origin.skipped("Empty rows", empty_rows),
+        *origin.skipped("Comments", comments),
     ]
-    names = layout.names or _names_in_comment(comments, start, split)
-    return build_table(names, cells, spelling, origin, notes)
+    names = layout.names or _names_in_comment(opening.comments, start, split)
+    return Scan(body, names, spelling, notes)
 
 
 def _content(lines: Iterable[Line], comments: list[Line], empty_rows: list[int]) -> Iterator[Line]:

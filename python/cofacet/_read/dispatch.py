@@ -7,10 +7,15 @@ from pathlib import PurePath
 
 from .delimited import read_delimited
 from .distances import from_table
+from .edge_lists import read_edge_list
+from .facets import facets_from_table, read_facets, read_scholp
+from .graphs import edges_from_table, names_the_ends
+from .images import IMAGE_EXTENSIONS, pixels_from_table, read_picture
+from .meshes import MESH_EXTENSIONS, read_mesh, table_of_vertices
 from .numpy_files import read_npy, read_npz
 from .options import Kind, ReadOptions
 from .parquet import read_parquet
-from .result import Distances, Table
+from .result import CellData, Data, Distances, EdgeList, Pixels, Table
 from .source import Source, open_source
 from .triangle import read_triangle
 from .workbook import read_workbook
@@ -21,23 +26,30 @@ _KIND_BY_EXTENSION: dict[str, Kind] = {
     ".upper_distance_matrix": "upper-distance",
     ".sparse_distance_matrix": "sparse",
     ".point_cloud": "points",
+    ".facets": "facets",
+    **dict.fromkeys((".edges", ".edgelist", ".ncol"), "graph"),
+}
+_KIND_BY_FORMAT: dict[str, Kind] = {
+    **dict.fromkeys(MESH_EXTENSIONS, "mesh"),
+    **dict.fromkeys(IMAGE_EXTENSIONS, "image"),
+    **dict.fromkeys((".json", ".jsonl", ".hif"), "facets"),
 }
 # Several of these are text with rows of numbers, which would pass for a table.
 _FOREIGN_FORMATS = {
-    *(".cofacet", ".dipha", ".h5", ".h5ad", ".html", ".json", ".jsonl", ".mat", ".mtx", ".pkl"),
-    *(".mesh", ".msh", ".obj", ".off", ".ply", ".stl", ".vtk"),
-    *(".bz2", ".jpeg", ".jpg", ".pdf", ".png", ".tif", ".tiff", ".xz", ".zst"),
+    *(".cofacet", ".dipha", ".h5", ".h5ad", ".html", ".mat", ".mtx", ".pkl"),
+    *(".bz2", ".gexf", ".glb", ".gltf", ".gml", ".graphml", ".pdf", ".xz", ".zst"),
 }
-_READERS = {
+_TABLE_READERS = {
     "text": read_delimited,
     "parquet": read_parquet,
     "npy": read_npy,
     "npz": read_npz,
     "workbook": read_workbook,
 }
+_NOUNS = {EdgeList: "a graph", CellData: "a complex", Pixels: "an image"}
 
 
-def read(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table | Distances:
+def read_any(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Data:
     """Read a file, or standard input for ``"-"``, in time and memory linear in its size.
 
     Raises ValueError, naming the file, the line and the cause, for content that is damaged or has
@@ -46,37 +58,84 @@ def read(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Ta
     options = options or ReadOptions()
     options = replace(options, kind=options.kind or kind_of(path))
     with open_source(path) as source:
-        return replace(_read_source(source, options), sha256=source.sha256)
+        return replace(read_source(source, options), sha256=source.sha256())
+
+
+def read(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table | Distances:
+    """The same for a command that takes only points or distances."""
+    data = read_any(path, options)
+    if not isinstance(data, Table | Distances):
+        raise ValueError(f"{os.fspath(path)} holds {_NOUNS[type(data)]}, not a table.")
+    return data
 
 
 def kind_of(path: str | os.PathLike[str]) -> Kind | None:
     """What a file's extension says that it holds. Raises ValueError for a foreign format."""
     extensions = PurePath(os.fspath(path).lower().removesuffix(".gz")).suffixes
-    if extensions and extensions[-1] in _FOREIGN_FORMATS:
+    last = extensions[-1] if extensions else ""
+    if last in _FOREIGN_FORMATS:
+        remedy = "If it is an adjacency matrix, pass --as graph. Else s" if last == ".mtx" else "S"
         raise ValueError(
-            f"{os.fspath(path)}: {extensions[-1]} files cannot be read. "
-            "Save the data as CSV, Parquet, Excel, .npy or .npz."
+            f"{os.fspath(path)}: {last} files cannot be read. "
+            f"{remedy}ave the data as CSV, Parquet, Excel, .npy or .npz, or a mesh as OBJ."
         )
-    return next((_KIND_BY_EXTENSION[e] for e in extensions if e in _KIND_BY_EXTENSION), None)
+    named = (_KIND_BY_EXTENSION[e] for e in extensions if e in _KIND_BY_EXTENSION)
+    return _KIND_BY_FORMAT.get(last) or next(named, None)
 
 
-def _read_source(source: Source, options: ReadOptions) -> Table | Distances:
+def read_source(source: Source, options: ReadOptions) -> Data:
+    kind, is_text = options.kind, source.format == "text"
     if options.sheet is not None and source.format not in ("npz", "workbook"):
         raise ValueError(f"--sheet is for workbooks and .npz files, and {source.name} is neither.")
-    if source.format == "text" and options.kind in ("lower-distance", "upper-distance"):
+    if kind == "mesh" or source.extension in MESH_EXTENSIONS:
+        return _read_mesh(source, options)
+    if options.weld:
+        raise ValueError(f"--weld is for meshes, and {source.name} is none.")
+    if source.format == "scholp":
+        return read_scholp(source, options)
+    if is_text and kind in ("lower-distance", "upper-distance"):
         return read_triangle(source, options)
-    result = _READERS[source.format](source, options)
-    if isinstance(result, Distances) or options.kind == "points":
-        return result
-    if options.kind is not None:
-        return from_table(result, options.kind)
-    return replace(result, notes=(*result.notes, *_hints(result)))
+    if is_text and kind == "graph":
+        return read_edge_list(source, options)
+    if is_text and kind == "facets":
+        return read_facets(source, options)
+    if is_text and kind == "image" and (pixels := read_picture(source)):
+        return pixels
+    result = _TABLE_READERS[source.format](source, options)
+    return _interpret(result, options) if isinstance(result, Table) else result
+
+
+def _read_mesh(source: Source, options: ReadOptions) -> CellData | Table:
+    if options.kind not in (None, "mesh", "points"):
+        raise ValueError(f"{source.name} is a mesh, so --as {options.kind} does not apply to it.")
+    mesh = read_mesh(source, options)
+    if options.kind != "points":
+        return mesh
+    return table_of_vertices(mesh)
+
+
+def _interpret(table: Table, options: ReadOptions) -> Data:
+    match options.kind:
+        case None:
+            return replace(table, notes=(*table.notes, *_hints(table)))
+        case "points" | "mesh":
+            return table
+        case "graph":
+            return edges_from_table(table, options)
+        case "facets":
+            return facets_from_table(table, options)
+        case "image":
+            return pixels_from_table(table)
+        case kind:
+            return from_table(table, kind)
 
 
 def _hints(table: Table) -> list[str]:
     """What else the numbers might be. Their shape never decides how they are read."""
     columns = [column.values for column in table.columns if column.is_numeric]
     n = table.n_rows
+    if names_the_ends([column.name for column in table.columns]):
+        return ["The rows were read as points, but look like edges. If so, pass --as graph."]
     if table.looks_like_distances():
         return [
             "The rows were read as points, but look like distances. If so, pass --as distances."

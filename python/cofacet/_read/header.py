@@ -173,6 +173,8 @@ class _Examiner:
             if not row.cells[0] and self._has_row_names(index):
                 return True
             self._refuse(row, f"{words[0][:60]!r} is not a number, but others beside it are.")
+        if self.options.kind == "graph":  # Only pandas puts numbers above edges, and an index.
+            return not row.cells[0] and self._has_row_names(index)
         return self.options.kind != "sparse" and self._holds_numbers_as_names(index)
 
     def _holds_numbers_as_names(self, index: int) -> bool:

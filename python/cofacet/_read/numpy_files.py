@@ -15,9 +15,11 @@ from .._escape import listing
 from .cells import Spelling
 from .columns import build_table, cell_text
 from .distances import check_sparse_size, from_array
+from .graphs import edges_from_adjacency, edges_from_array
+from .images import pixels_from
 from .memory import array_cells, check_shape
 from .options import ReadOptions, find_sheet
-from .result import Column, Distances, Origin, Table
+from .result import Column, Distances, EdgeList, Origin, Pixels, Table
 from .source import Source
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -27,7 +29,10 @@ _BAD_HEADER = (ValueError, EOFError, KeyError, SyntaxError, TypeError, tokenize.
 _BAD_ARCHIVE = (OSError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-def read_npy(source: Source, options: ReadOptions) -> Table | Distances:
+NumpyData = Table | Distances | EdgeList | Pixels
+
+
+def read_npy(source: Source, options: ReadOptions) -> NumpyData:
     with _loading(source.name):
         # Mapping it first compares the header with the file's size before anything is allocated.
         np.load(source.path, mmap_mode="r", allow_pickle=False)
@@ -35,7 +40,7 @@ def read_npy(source: Source, options: ReadOptions) -> Table | Distances:
     return _interpret(array, None, options, Origin(source.name))
 
 
-def read_npz(source: Source, options: ReadOptions) -> Table | Distances:
+def read_npz(source: Source, options: ReadOptions) -> NumpyData:
     with np.load(source.path, allow_pickle=False) as archive:
         if {"format", "shape", "data"} <= set(archive):
             return _read_sparse(source, options)
@@ -44,7 +49,7 @@ def read_npz(source: Source, options: ReadOptions) -> Table | Distances:
             arrays = dict(_plain_arrays(archive))
             if key and key not in arrays:
                 arrays[key] = archive[key]
-    key = key or _main_array(source.name, arrays)
+    key = key or _main_array(source.name, arrays, options)
     array = arrays[key]
     names = _names(arrays, "columns", array.shape[1] if array.ndim == 2 else 0)
     result = _interpret(array, names, options, Origin(f"{source.name}, array {key!r}"))
@@ -81,18 +86,20 @@ def _plain_arrays(archive: Arrays) -> Iterator[tuple[str, NDArray[Any]]]:
                 raise
 
 
-def _main_array(name: str, arrays: Arrays) -> str:
-    """X by scikit-learn's convention, else the first matrix of numbers, else the first list."""
+def _main_array(name: str, arrays: Arrays, options: ReadOptions) -> str:
+    """X by scikit-learn's convention, else the first array of numbers with the most axes."""
+    conventional = "edges" if options.kind == "graph" else "X"
+    axes = (1, 2, 3) if options.kind in (None, "image") else (1, 2)
     usable = [
         key
         for key, array in arrays.items()
-        if array.ndim in (1, 2) and (array.dtype.kind in "biuf" or array.dtype.names)
+        if array.ndim in axes and (array.dtype.kind in "biuf" or array.dtype.names)
     ]
     if not usable:
         raise ValueError(
             f"{name} has no list or matrix of numbers. Arrays of Python objects are never loaded."
         )
-    return max(usable, key=lambda key: (key == "X", arrays[key].ndim))
+    return max(usable, key=lambda key: (key == conventional, arrays[key].ndim))
 
 
 def _names(arrays: Arrays, key: str, count: int | None = None) -> list[str] | None:
@@ -114,8 +121,12 @@ def _with_labels(table: Table, arrays: Arrays) -> Table:
 
 def _interpret(
     array: Any, names: list[str] | None, options: ReadOptions, origin: Origin
-) -> Table | Distances:
-    if options.kind not in (None, "points") and array.dtype.kind in "biuf":
+) -> NumpyData:
+    if options.kind == "image" or (options.kind is None and array.ndim == 3):
+        return pixels_from(array, origin.name)
+    if options.kind == "graph" and array.dtype.kind in "biuf":
+        return edges_from_array(array, origin.name)
+    if options.kind not in (None, "points", "graph", "facets") and array.dtype.kind in "biuf":
         check_shape(array, origin)
         single = array.dtype.kind == "f" and array.dtype.itemsize == 4
         values = array.astype(np.float32 if single else np.float64, copy=False)
@@ -125,7 +136,7 @@ def _interpret(
     return build_table(own_names or names, cells, Spelling.of(options), origin)
 
 
-def _read_sparse(source: Source, options: ReadOptions) -> Table | Distances:
+def _read_sparse(source: Source, options: ReadOptions) -> NumpyData:
     import scipy.sparse
 
     with _loading(source.name):
@@ -133,6 +144,8 @@ def _read_sparse(source: Source, options: ReadOptions) -> Table | Distances:
         if hasattr(matrix, "check_format"):  # Loading alone trusts the indices.
             matrix.check_format(full_check=True)
     check_sparse_size(source.name, max(matrix.shape))
+    if options.kind == "graph":
+        return edges_from_adjacency(matrix, source.name)
     is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1]
     if options.kind == "points" or (options.kind is None and not is_square):
         return _interpret(matrix, None, options, Origin(source.name))

@@ -1,12 +1,22 @@
 """What a user can tell the reader."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from .._escape import listing
 
-Kind = Literal["points", "distances", "lower-distance", "upper-distance", "sparse"]
+TableKind = Literal["points", "distances", "lower-distance", "upper-distance", "sparse"]
+Kind = TableKind | Literal["graph", "facets", "mesh", "image"]
+
+_PYTHON_WORDS = (
+    (r"--as ([a-z-]+)", r'kind="\1"'),
+    (r"--encoding ([\w-]+)", r'encoding="\1"'),
+    ("--no-header", "header=False"),
+    ("--header", "header=True"),
+    ("--(columns|weld)", r"\1"),
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,12 @@ class ReadOptions:
     """Whether the first row holds column names. By default its cells decide."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. By default the numbers decide, and "1,234" alone is refused."""
+    columns: tuple[str, ...] = ()
+    """Of an edge list: the two ends, and perhaps the weight."""
+    weld: bool = False
+    """Merge the vertices of a mesh that lie at exactly equal positions."""
+    max_dim: int | None = None
+    """Keep only the cells of a complex up to this dimension."""
 
 
 def find_sheet(file: str, asked: str, names: Sequence[str], noun: str) -> str:
@@ -34,3 +50,10 @@ def find_sheet(file: str, asked: str, names: Sequence[str], noun: str) -> str:
     if found is None:
         raise ValueError(f"{file} has no {noun} {asked!r}. It has {listing(names)}.")
     return found
+
+
+def in_python_words(message: str) -> str:
+    """A message of the reader with the arguments of `read_complex` in place of options."""
+    for option, argument in _PYTHON_WORDS:
+        message = re.sub(rf"(?<![^ ]){option}", argument, message)
+    return message

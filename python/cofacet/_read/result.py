@@ -12,6 +12,8 @@ from .. import _space
 if TYPE_CHECKING:
     from scipy.sparse import coo_array
 
+    from .._complex import Complex
+
 
 @dataclass(frozen=True, eq=False)
 class Origin:
@@ -88,3 +90,44 @@ class Distances:
     notes: tuple[str, ...] = ()
     sha256: str = ""
     row_names: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeList:
+    """A graph. Each edge is listed as often as the file has it, and none is a loop."""
+
+    labels: NDArray[Any]
+    """The nodes, in rising order: whole numbers or text."""
+    ends: NDArray[np.int64]
+    """Shape (m, 2): places among the labels."""
+    weights: NDArray[np.float64] | None = None
+    notes: tuple[str, ...] = ()
+    sha256: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class CellData:
+    """A mesh, or another complex."""
+
+    complex: "Complex"
+    is_cut: bool = False
+    """Whether `ReadOptions.max_dim` left cells out."""
+    notes: tuple[str, ...] = ()
+    sha256: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    """A series, an image or a volume."""
+
+    values: NDArray[Any]
+    notes: tuple[str, ...] = ()
+    sha256: str = ""
+
+
+Data = Table | Distances | EdgeList | CellData | Pixels
+
+
+def is_a_doubt(note: str) -> bool:
+    """Whether a note offers another reading, which would change every result."""
+    return ", pass --" in note

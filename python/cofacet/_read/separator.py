@@ -46,6 +46,24 @@ def choose_split(name: str, lines: Sequence[tuple[int, str]], options: ReadOptio
     return best
 
 
+def choose_label_split(name: str, lines: Sequence[tuple[int, str]], options: ReadOptions) -> Split:
+    """For labels, which need be no numbers and may hold spaces, in rows of any length."""
+    splits = [_split(lines, s) for s in SEPARATOR_NAMES if s != options.decimal]
+
+    def rank(split: Split) -> tuple[bool, bool]:
+        rows = [row.filled for row in split.rows[len(split.rows) // 2 :]]  # Past any titles.
+        cells = [cell for row in rows for cell in row]
+        splits_many = 4 * sum(len(row) > 1 for row in rows) > len(rows)
+        return splits_many, splits_many and all(map(is_number, cells))
+
+    best = max(splits, key=rank)
+    if not rank(best)[0]:
+        best = max(splits, key=lambda split: split.width > 1)
+    if not best.rows:
+        raise ValueError(f"{name}, near line {lines[0][0]}: {FIELD_TOO_LONG}")
+    return best
+
+
 def split_rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Row]:
     """Yield the records of numbered lines; a quoted field may go on over several lines."""
     numbers: list[int] = []

@@ -11,12 +11,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
 
 from .limits import check_unpacked_size
 
-Format = Literal["text", "parquet", "npy", "npz", "workbook"]
+Format = Literal["text", "parquet", "npy", "npz", "workbook", "scholp"]
 
 _CHUNK_BYTES = 2**20
 _GZIP_SIGNATURE = b"\x1f\x8b"
@@ -35,9 +35,18 @@ class Source:
     """As the user knows it."""
     path: Path
     format: Format
-    sha256: str
+    original: Path
+    """The bytes as they came, perhaps compressed."""
     scratch: Path
     """A folder that lasts as long as the source is open."""
+
+    @property
+    def extension(self) -> str:
+        return PurePath(self.name.lower().removesuffix(".gz")).suffix
+
+    def sha256(self) -> str:
+        with self.original.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
 
     def lines(self, encoding: str) -> Iterator[tuple[int, str]]:
         """Yield each line, with its number and without its line end or a byte-order mark."""
@@ -68,11 +77,10 @@ def open_source(path: str | os.PathLike[str]) -> Iterator[Source]:
             ):
                 shutil.copyfileobj(stream, copy, _CHUNK_BYTES)
             file = scratch / "input"
-        with file.open("rb") as stream:
-            sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+        original = file
         if _first_bytes(file).startswith(_GZIP_SIGNATURE):
             file = _gunzip(name, file, scratch / "unpacked")
-        yield Source(name, file, _format(name, file), sha256, scratch)
+        yield Source(name, file, _format(name, file), original, scratch)
 
 
 def _first_bytes(file: Path) -> bytes:
@@ -111,4 +119,6 @@ def _zip_format(name: str, file: Path) -> Format:
         return "workbook"
     if all(member.endswith(".npy") for member in members):
         return "npz"
+    if any(member.endswith("nverts.txt") for member in members):
+        return "scholp"
     raise ValueError(f"{name} is a zip archive, not a table. Unpack it first.")

@@ -1,0 +1,80 @@
+"""What edge lists and facet lists share: their lines, and the labels of their vertices."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .columns import cell_text
+from .delimited import Line, Opening, open_text
+from .options import ReadOptions
+from .source import Source
+
+# Below this, a float is a whole number exactly as it was written.
+_EXACT_FLOATS = 2**53
+_WHOLE_NUMBER = re.compile(r"[-+]?\d+(?:\.0*)?")
+_OTHER_COMMENT = re.compile(r"%|//|#(?![^\s,;|]*[\s,;|]+#)")
+_NETWORKX_DATA = re.compile(r"(.*?)([\s,;])\{(?:.*?'weight': (?:np\.\w+\()?([^,)}]+))?.*\}")
+
+
+def open_labels(source: Source, options: ReadOptions) -> Opening:
+    return open_text(source.name, _plain(source.lines(options.encoding)))
+
+
+def _plain(lines: Iterator[Line]) -> Iterator[Line]:
+    """Spell other programs' comments as ours, and NetworkX's ``{'weight': 2}`` as a column."""
+    for number, line in lines:
+        if not line[:1].isalnum() and _OTHER_COMMENT.match(line):
+            line = f"# {line.lstrip('#%/')}"
+        elif line.endswith("}") and (match := _NETWORKX_DATA.fullmatch(line)):
+            line = match[1] + (f"{match[2]}{float_text(match[3])}" if match[3] else "")
+        yield number, line
+
+
+def float_text(number: str) -> str:
+    """With a decimal point, which marks it as a weight and no vertex."""
+    return f"{number}.0" if number.isdigit() else number
+
+
+def is_whole(cell: str) -> bool:
+    return _WHOLE_NUMBER.fullmatch(cell) is not None
+
+
+def are_whole(values: NDArray[Any]) -> bool:
+    """Whether numbers can be labels."""
+    return bool(((np.abs(values) < _EXACT_FLOATS) & (values == np.floor(values))).all())
+
+
+def number_labels(cells: Sequence[Any] | NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """The distinct labels in rising order, and each cell's place among them.
+
+    They are whole numbers if all cells are and no two of those are equal, as 7 and 007; else text.
+    """
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
+        return _number_integers(cells.astype(np.int64, copy=False))
+    texts = {cell: unicodedata.normalize("NFC", cell_text(cell)) for cell in set(cells)}
+    meanings: dict[Any, Any] = texts
+    if all(map(is_whole, texts.values())):
+        digits = {cell: text.partition(".")[0] for cell, text in texts.items()}
+        numbers = {cell: int(text) for cell, text in digits.items() if len(text) < 20}
+        fits = len(numbers) == len(texts) and all(abs(n) < 2**63 for n in numbers.values())
+        if fits and len(set(numbers.values())) == len(set(digits.values())):
+            meanings = numbers
+    labels = sorted(set(meanings.values()))
+    place_of = {label: place for place, label in enumerate(labels)}
+    places = {cell: place_of[meaning] for cell, meaning in meanings.items()}
+    return (
+        np.array(labels, dtype=object if meanings is texts else np.int64),
+        np.fromiter(map(places.__getitem__, cells), np.int64, len(cells)),
+    )
+
+
+def _number_integers(cells: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    if len(cells) and cells.min() >= 0 and cells.max() < 4 * len(cells):  # Then without sorting.
+        is_used = np.bincount(cells) > 0
+        return np.flatnonzero(is_used), (is_used.cumsum() - 1)[cells]
+    labels, places = np.unique(cells, return_inverse=True)
+    return labels, places
