@@ -79,8 +79,7 @@ CellCycle cycle_of(const Complex& complex, int degree, const Chain& chain) {
   std::vector<Index> labels;
   std::vector<Index> starts = {0};
   for (Index i = 0; i < std::ssize(chain.simplices); ++i) {
-    const bool is_padding = i % width > degree && chain.simplices[i] == -1;
-    if (!is_padding) labels.push_back(chain.simplices[i]);
+    if (chain.simplices[i] >= 0) labels.push_back(chain.simplices[i]);
     if (i % width == width - 1) starts.push_back(std::ssize(labels));
   }
   CellCycle cycle{.degree = degree, .cells = {}, .parts = {}, .sketch = {}};

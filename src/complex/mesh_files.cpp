@@ -73,8 +73,7 @@ Mesh read_mesh(const std::filesystem::path& path, const ProgressCallback& progre
 
 Complex to_complex(Mesh mesh, const MeshOptions& options) {
   Monitor monitor(options.progress);
-  // Taking the lists checks their starts.
-  static_cast<void>(mesh.polygons.lists());
+  static_cast<void>(mesh.polygons.lists());  // This checks their starts.
   check_numbers(mesh);
   if (options.weld) weld(mesh, monitor);
   detail::collapse_repeats(mesh.polygons);

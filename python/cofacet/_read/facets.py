@@ -181,5 +181,5 @@ def _complex(
     # A facet is a set: a hyperedge lists a node twice if it is both its head and its tail.
     members = np.unique(np.repeat(np.arange(len(sizes)), sizes) * len(labels) + places)
     sizes = np.bincount(members // len(labels))
-    built = labelled_complex(labels, members % len(labels), sizes, options.max_dim)
+    built = labelled_complex(labels, members % len(labels), np.append(0, sizes.cumsum()), options.max_dim)
     return CellData(built, int(sizes.max()) > len(built.shape), tuple(notes))

@@ -8,9 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
+from .._cells import Cells
+from .._complex import Complex
+from .._progress import progress_bar
 from .columns import cell_text
 from .delimited import Line, Opening, open_text
 from .options import ReadOptions
+from .result import EdgeList
 from .source import Source
 
 # Below this, a float is a whole number exactly as it was written.
@@ -30,11 +35,11 @@ def _plain(lines: Iterator[Line]) -> Iterator[Line]:
         if not line[:1].isalnum() and _OTHER_COMMENT.match(line):
             line = f"# {line.lstrip('#%/')}"
         elif line.endswith("}") and (match := _NETWORKX_DATA.fullmatch(line)):
-            line = match[1] + (f"{match[2]}{float_text(match[3])}" if match[3] else "")
+            line = match[1] + (f"{match[2]}{_as_weight(match[3])}" if match[3] else "")
         yield number, line
 
 
-def float_text(number: str) -> str:
+def _as_weight(number: str) -> str:
     """With a decimal point, which marks it as a weight and no vertex."""
     return f"{number}.0" if number.isdigit() else number
 
@@ -51,16 +56,19 @@ def are_whole(values: NDArray[Any]) -> bool:
 def number_labels(cells: Sequence[Any] | NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """The distinct labels in rising order, and each cell's place among them.
 
-    They are whole numbers if all cells are and no two of those are equal, as 7 and 007; else text.
+    They are numbers if all are whole, none is negative and no two are equal, as 7 and 007 are.
+    Otherwise they are text.
     """
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
-        return _number_integers(cells.astype(np.int64, copy=False))
+        if cells.min() >= 0:
+            return _number_integers(cells.astype(np.int64, copy=False))
+        cells = cells.tolist()
     texts = {cell: unicodedata.normalize("NFC", cell_text(cell)) for cell in set(cells)}
     meanings: dict[Any, Any] = texts
     if all(map(is_whole, texts.values())):
         digits = {cell: text.partition(".")[0] for cell, text in texts.items()}
         numbers = {cell: int(text) for cell, text in digits.items() if len(text) < 20}
-        fits = len(numbers) == len(texts) and all(abs(n) < 2**63 for n in numbers.values())
+        fits = len(numbers) == len(texts) and all(0 <= n < 2**63 for n in numbers.values())
         if fits and len(set(numbers.values())) == len(set(digits.values())):
             meanings = numbers
     labels = sorted(set(meanings.values()))
@@ -73,8 +81,25 @@ def number_labels(cells: Sequence[Any] | NDArray[Any]) -> tuple[NDArray[Any], ND
 
 
 def _number_integers(cells: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    if len(cells) and cells.min() >= 0 and cells.max() < 4 * len(cells):  # Then without sorting.
+    if cells.max() < 4 * len(cells):  # Then without sorting.
         is_used = np.bincount(cells) > 0
         return np.flatnonzero(is_used), (is_used.cumsum() - 1)[cells]
     labels, places = np.unique(cells, return_inverse=True)
     return labels, places
+
+
+def labelled_complex(
+    labels: NDArray[Any], places: NDArray[np.int64], layout: int | NDArray[np.int64], max_dim: int | None
+) -> Complex:
+    """The complex on all `labels` of simplices of one width, or that start where `layout` says."""
+    with progress_bar() as progress:
+        core = _core.Complex.from_simplices(
+            Cells(places, layout), None, len(labels), max_dim, progress
+        )
+    if labels.dtype == object:
+        return Complex._wrap(core, labels)
+    return Complex._wrap(core.with_labels(labels))
+
+
+def graph_complex(graph: EdgeList, max_dim: int | None = None) -> Complex:
+    return labelled_complex(graph.labels, graph.ends.ravel(), 2, max_dim)

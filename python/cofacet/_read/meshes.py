@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import cofacet as cf
-
 from .. import _core
+from .._complex import Complex
 from .._progress import progress_bar
 from .options import ReadOptions
 from .result import CellData, Column, Table
@@ -56,7 +55,7 @@ def read_mesh(source: Source, options: ReadOptions) -> CellData:
             core = _core.parse_mesh(
                 text, "off" if is_off else "obj", name, options.weld, options.max_dim, progress
             )
-        return CellData(cf.Complex._wrap(core))
+        return CellData(Complex._wrap(core))
     is_stl = source.extension == ".stl"
     points, blocks = (is_stl and _binary_stl(source)) or _through_meshio(source)
     with _naming(source.name):
@@ -145,7 +144,7 @@ def _build(points: NDArray[Any], blocks: Blocks, weld: bool, max_dim: int | None
             progress,
         )
     notes = ("Curved elements were read by their corners.",) if sum(map(len, inner)) else ()
-    return CellData(cf.Complex._wrap(core), notes=notes)
+    return CellData(Complex._wrap(core), notes=notes)
 
 
 def _elements(blocks: list[NDArray[np.int64]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
