@@ -8,6 +8,8 @@
 #include <algorithm>
 
 #include <cofacet/analysis/analyze.hpp>
+#include <cofacet/analysis/analyze_complex.hpp>
+#include <cofacet/analysis/analyze_image.hpp>
 #include <cofacet/analysis/columns.hpp>
 #include <cofacet/analysis/cycle_view.hpp>
 #include <cofacet/core/errors.hpp>
@@ -95,6 +97,72 @@ nb::dict fields_of(Analysis analysis) {
   return fields;
 }
 
+nb::dict fields_of(Sketch sketch) {
+  nb::dict fields;
+  fields["shade"] = to_numpy(std::move(sketch.shade), sketch.cols);
+  fields["ink"] = to_numpy(std::move(sketch.ink), sketch.cols);
+  fields["mark"] = to_numpy(std::move(sketch.mark), sketch.cols);
+  return fields;
+}
+
+nb::dict fields_of(const Gluing& gluing) {
+  nb::dict fields;
+  fields["boundary"] = to_numpy(gluing.boundary);
+  fields["boundary_pieces"] = gluing.boundary_pieces;
+  fields["junctions"] = to_numpy(gluing.junctions);
+  fields["pinches"] = to_numpy(gluing.pinches);
+  fields["isolated_vertices"] = gluing.isolated_vertices;
+  fields["loose_cells"] = gluing.loose_cells;
+  return fields;
+}
+
+nb::dict fields_of(ComplexAnalysis analysis) {
+  nb::list groups;
+  for (const auto& [rank, torsion] : analysis.homology) groups.append(nb::make_tuple(rank, torsion));
+  nb::list features;
+  for (CellCycle& cycle : analysis.features) {
+    nb::list parts;
+    for (auto& part : cycle.parts) parts.append(to_numpy(std::move(part)));
+    features.append(nb::make_tuple(cycle.degree, to_numpy(std::move(cycle.cells)), parts,
+                                   fields_of(std::move(cycle.sketch))));
+  }
+  nb::dict fields;
+  fields["homology"] = groups;
+  fields["pieces"] = fields_of(std::move(analysis.pieces));
+  fields["gluing"] = fields_of(analysis.gluing);
+  if (const auto& surface = analysis.surface) {
+    fields["surface"] = nb::make_tuple(surface->orientable, surface->pieces, surface->genus);
+  }
+  fields["repeated_positions"] = analysis.repeated_positions;
+  fields["features"] = features;
+  fields["picture"] = fields_of(std::move(analysis.picture));
+  fields["sketch"] = fields_of(std::move(analysis.sketch));
+  return fields;
+}
+
+nb::dict fields_of(ImageAnalysis analysis) {
+  nb::list tones;
+  for (auto& of_tone : analysis.searches) {
+    nb::list searches;
+    for (Search& search : of_tone) searches.append(fields_of(std::move(search)));
+    tones.append(searches);
+  }
+  nb::list features;
+  for (ImageFeature& feature : analysis.features) {
+    features.append(nb::make_tuple(feature.tone == Tone::dark ? "dark" : "bright", feature.degree,
+                                   feature.bar, to_numpy(std::move(feature.pixels)), feature.centre,
+                                   fields_of(std::move(feature.sketch))));
+  }
+  nb::dict fields;
+  fields["bins"] = analysis.bins;
+  fields["shape"] = analysis.shape;
+  fields["background"] = analysis.background;
+  fields["searches"] = tones;
+  fields["features"] = features;
+  fields["sketch"] = fields_of(std::move(analysis.sketch));
+  return fields;
+}
+
 /// The roles, and each sentinel as (column, value, count).
 std::pair<std::vector<std::string_view>, std::vector<std::tuple<Index, double, Index>>>
 choose_named_columns(const std::vector<std::string>& names,
@@ -150,6 +218,26 @@ void bind_analysis(nb::module_& module) {
       "progress"_a = nb::none(),
       nb::sig("def analyze(space: Space, scale: str, max_dim: int | None, landmarks: int | None, "
               "seed: int, progress: object = None) -> dict[str, typing.Any]"));
+  module.def(
+      "analyze_complex",
+      [](const Complex& complex, Index max_dim, std::uint64_t seed, nb::handle progress) {
+        return fields_of(run_released(progress, [&](const ProgressCallback& callback) {
+          return analyze(complex, {.max_dim = max_dim, .seed = seed, .progress = callback});
+        }));
+      },
+      "complex"_a, "max_dim"_a, "seed"_a, "progress"_a = nb::none());
+  module.def(
+      "analyze_image",
+      [](const MatrixArray& values, const std::vector<Index>& shape, Index max_dim,
+         std::optional<Index> max_pixels, nb::handle progress) {
+        const MatrixView view = view_of(values);
+        return fields_of(run_released(progress, [&](const ProgressCallback& callback) {
+          ImageAnalysisOptions options = {.max_dim = max_dim, .progress = callback};
+          options.max_pixels = max_pixels.value_or(options.max_pixels);
+          return analyze_image(view, shape, options);
+        }));
+      },
+      "values"_a, "shape"_a, "max_dim"_a, "max_pixels"_a.none(), "progress"_a = nb::none());
 }
 
 }  // namespace cofacet::bindings
