@@ -7,6 +7,10 @@ from numpy.typing import NDArray
 
 _NOUNS = ("piece", "loop", "void")
 _COLORS = ("#2f6fb3", "#d6402b", "#7a3fb0", "#1f8a66", "#b07c12", "#5b6676")
+# What has no degree takes the colour of a high one.
+BOUNDARY_HUE = 3
+BRIGHT_HUE = JUNCTION_HUE = 4
+TORSION_HUE = 5
 
 
 def degree_noun(degree: int) -> str:

@@ -21,7 +21,7 @@ _MANIFEST = "cofacet.json"
 class Storable(ABC):
     """A result that pickles and goes through `save` and `load`.
 
-    Its class must be public in `cofacet`, under the name by which files refer to it.
+    Its class or a base must be public in `cofacet`, under the name by which files refer to it.
     """
 
     @abstractmethod
@@ -88,7 +88,9 @@ def load(path: str | os.PathLike[str]) -> Any:
 def _encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
     match value:
         case Storable():
-            return {"result": [type(value).__name__, _encode(value._state(), arrays)]}
+            names = (kind.__name__ for kind in type(value).__mro__)
+            name = next((name for name in names if name in cofacet.__all__), type(value).__name__)
+            return {"result": [name, _encode(value._state(), arrays)]}
         case np.ndarray():
             arrays.append(value)
             return {"array": len(arrays) - 1}

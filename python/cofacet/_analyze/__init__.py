@@ -7,18 +7,32 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from .._read import ReadOptions, read, table_from
+import numpy as np
+
+from .._arguments import as_integer
+from .._complex import Complex
+from .._graph import Graph
+from .._read import CellData, Data, Distances, EdgeList, Pixels, ReadOptions, Table, read_any, table_from
 from .._read.dispatch import kind_of
+from .._read.images import pixels_in_memory
+from .._read.labels import graph_complex
 from .._read.memory import index_names
+from .of_complex import analyze_cells
+from .of_image import analyze_pixels
 from .result import Analysis
-from .run import Settings, analyze_distances, analyze_read, analyze_table, as_texts
+from .run import analyze_distances, analyze_table, as_texts
+from .settings import Settings
 
 __all__ = ["Analysis", "analyze"]
+
+_KINDS = ("points", "graph", "facets", "image")
 
 
 def analyze(
     data: Any,
     *,
+    kind: Literal["points", "graph", "facets", "image"] | None = None,
+    weld: bool = False,
     columns: Sequence[str] | None = None,
     exclude: Sequence[str] | None = None,
     missing: object = (),
@@ -30,14 +44,21 @@ def analyze(
 ) -> Analysis:
     """Find the pieces, loops and voids of a data set, and the rows that form them.
 
+    For a mesh or another complex it says what it is, and for an image what stands out in it.
+
     It chooses columns, rows and a scale, says what it chose, and prefers "nothing stands out" to
     an invented finding. docs/analyze.md has the rules.
 
     Parameters
     ----------
-    data : array of shape (n, d), data frame, mapping from names to columns, or path
+    data : array of shape (n, d), data frame, mapping to columns, `Complex`, graph, image or path
         Missing values and text columns are allowed. With ``metric="precomputed"``, square,
         condensed or sparse distances. A file is read as ``cofacet analyze`` reads it.
+    kind : {"points", "graph", "facets", "image"}, optional
+        What `data` holds, where its type or name does not say. An array with one or two axes is
+        points by default, and one with three a volume.
+    weld : bool, default=False
+        Merge the vertices of a mesh file that lie at exactly equal positions.
     columns, exclude : sequence of str, optional
         Use exactly these columns; leave these out. Those of an array are "0", "1", ...
     missing : value or sequence, optional
@@ -50,7 +71,8 @@ def analyze(
         1 looks for loops, and 2 also for voids. By default 2, or 1 for under three columns or
         sparse distances.
     landmarks : int, optional
-        The most rows that bars are computed on. By default it follows from the data's size.
+        The most rows, or pixels, that bars are computed on. By default it follows from the
+        data's size.
     seed : int, default=0
         For samples and shuffles.
 
@@ -68,8 +90,14 @@ def analyze(
     >>> len(result.loops), len(result.loops[0].rows)
     (1, 100)
     """
+    if kind not in (None, *_KINDS):
+        raise ValueError(f"analyze: kind must be one of {', '.join(_KINDS)}, got {kind!r}.")
+    max_dim, landmarks = (
+        None if value is None else as_integer(name, value)
+        for name, value in (("max_dim", max_dim), ("landmarks", landmarks))
+    )
     settings = Settings(
-        as_texts(columns), as_texts(exclude), scale, metric, max_dim, landmarks, seed
+        as_texts(columns), as_texts(exclude), scale, metric, max_dim, landmarks, as_integer("seed", seed)
     )
     spellings = as_texts(missing) or []
     are_distances = metric == "precomputed"
@@ -77,23 +105,68 @@ def analyze(
         raise ValueError("analyze: missing applies to a table, not to distances.")
     if isinstance(data, str | os.PathLike):
         path = os.fspath(data)
-        kind = kind_of(path) or ("distances" if are_distances else None)
-        reading = ReadOptions(kind, missing=tuple(spellings))
-        result = analyze_read(read(path, reading), settings, Path(path).name)
+        reading = ReadOptions(
+            kind or kind_of(path) or ("distances" if are_distances else None),
+            missing=tuple(spellings),
+            columns=tuple(settings.columns or ()),
+            weld=weld,
+            max_dim=None if max_dim is None else max(max_dim, 0) + 1,
+        )
+        result = analyze_read(read_any(path, reading), settings, Path(path).name)
+    elif weld:
+        raise ValueError("analyze: weld applies to the path of a mesh file.")
+    elif (shape := _as_shape(data, kind)) is not None:
+        result = analyze_read(shape, settings)
     elif are_distances:
         result = analyze_distances(data, settings, index_names(data))
     else:
         table = table_from(data, spellings)
-        if table.looks_like_distances():
+        if table.looks_like_distances() and kind is None:
             warnings.warn(
                 "data looks like a distance matrix, but its rows are taken as points. "
                 "Pass metric='precomputed' if it holds distances.",
                 stacklevel=2,
             )
         result = analyze_table(table, settings)
-    is_frame = hasattr(data, "iloc")
+    has_index = hasattr(data, "iloc") and kind in (None, "points")
     return replace(
         result,
         options=result.options | {"missing": spellings},
-        index=data.index if is_frame and len(data) == result.source.n_rows else None,
+        index=data.index if has_index and len(data) == result.source.n_rows else None,
     )
+
+
+def analyze_read(data: Data, settings: Settings, name: str | None = None) -> Analysis:
+    """Analyse what the reader returned."""
+    result: Analysis
+    notes = data.notes
+    match data:
+        case Table():
+            result = analyze_table(data, settings)
+        case Distances():
+            result = analyze_distances(data.values, settings, data.row_names, data.sha256)
+        case Pixels():
+            result = analyze_pixels(data, settings)
+        case CellData():
+            result = analyze_cells(data, settings)
+        case EdgeList():
+            graph = CellData(graph_complex(data), sha256=data.sha256)
+            result = analyze_cells(graph, replace(settings, columns=None))
+            if data.weights is not None:
+                notes += ("The weights were not used; cofacet persistence filters by them.",)
+    source = replace(result.source, name=name or result.source.name, notes=notes)
+    return replace(result, source=source)
+
+
+def _as_shape(data: Any, kind: str | None) -> CellData | Pixels | None:
+    """None for a table or distances. NetworkX and Pillow are known by their attributes."""
+    if isinstance(data, Complex):
+        return CellData(data)
+    if kind == "graph" or isinstance(data, Graph) or hasattr(type(data), "adj"):
+        return CellData(Complex.from_graph(data))
+    if kind == "facets":
+        return CellData(Complex(data))
+    is_volume = isinstance(data, np.ndarray) and data.ndim == 3
+    if kind == "image" or (kind is None and (is_volume or hasattr(type(data), "getexif"))):
+        return pixels_in_memory(data)
+    return None

@@ -1,23 +1,27 @@
 """An analysis as JSON, and as a table with a line for every input row."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _json
+from .._escape import spreadsheet_text
 from .._json import finite_or_none
 from . import words
+from .parts import Barcode, Cycle
+from .story import field_name
 
 if TYPE_CHECKING:
-    from .result import Analysis
+    from .result import Analysis, TableAnalysis
 
+_MAX_BARS = 1000
 _LINES_PER_WRITE = 50_000
 
 
-def document(result: "Analysis") -> dict[str, Any]:
+def document(result: "TableAnalysis") -> dict[str, Any]:
     source = result.source
     content = _json.document(
         result.persistence,
@@ -33,10 +37,7 @@ def document(result: "Analysis") -> dict[str, Any]:
         entry["discounted"] = search.n_discounted
         entry["shuffled_length"] = finite_or_none(search.shuffled_length)
     return content | {
-        "seed": result.options["seed"],
-        "input_rows": source.n_rows,
         "incomplete_rows": result.incomplete_rows.tolist(),
-        "notes": list(source.notes),
         "column_roles": dict(source.roles),
         "sentinels": [asdict(sentinel) for sentinel in source.sentinels],
         "view": result.view,
@@ -45,28 +46,39 @@ def document(result: "Analysis") -> dict[str, Any]:
             "sizes": list(result.pieces.sizes),
             "gap": finite_or_none(result.pieces.gap),
         },
-        "features": [
-            {
-                "degree": feature.degree,
-                "bar": feature.bar,
-                "birth": feature.birth,
-                "death": finite_or_none(feature.death),
-                "rows": feature.rows.tolist(),
-                "simplices": feature.simplices.tolist(),
-            }
-            for feature in result.features
-        ],
+        "features": [cycle_entry(feature) for feature in result.features],
         "picture": {"method": result.picture.method, "share": result.picture.share},
-        "findings": [finding.claim for finding in words.findings(result)],
     }
 
 
-def labels(result: "Analysis") -> NDArray[np.void]:
+def cycle_entry(feature: Cycle) -> dict[str, Any]:
+    return {
+        "degree": feature.degree,
+        "bar": feature.bar,
+        "birth": feature.birth,
+        "death": finite_or_none(feature.death),
+        "rows": feature.rows.tolist(),
+        "simplices": feature.simplices.tolist(),
+    }
+
+
+def short_document(result: "Analysis", barcode: Barcode, rows: int) -> dict[str, Any]:
+    """The fields that all commands share, with only the longest bars and the count of all."""
+    longest = (
+        replace(s, bars=s.bars[:_MAX_BARS], significant=s.significant[s.significant < _MAX_BARS])
+        for s in barcode.searches
+    )
+    content = _json.document(
+        Barcode(tuple(longest)), options=result.options, sha256=result.source.sha256, rows=rows, columns=()
+    )
+    for entry, search in zip(content["persistence"], barcode.searches, strict=True):
+        entry["count"], entry["count_significant"] = len(search.bars), len(search.significant)
+    return content
+
+
+def labels(result: "TableAnalysis") -> NDArray[np.void]:
     n_rows = result.source.n_rows
-    cycles = {
-        words.feature_title(result, feature).lower().replace(" ", "_").replace("-", "_"): feature
-        for feature in result.features
-    }
+    cycles = {field_name(words.feature_title(result, f)): f for f in result.features}
     table = np.zeros(
         n_rows,
         dtype=[
@@ -93,17 +105,19 @@ def labels(result: "Analysis") -> NDArray[np.void]:
 
 
 def write_labels(result: "Analysis", output: BinaryIO) -> None:
-    """Write the labels as CSV. They hold none of the user's text, so nothing needs quoting."""
-    table = labels(result)
+    table = result._labels()
     names = table.dtype.names or ()
     output.write(f"{','.join(names)}\n".encode("ascii"))
     for start in range(0, len(table), _LINES_PER_WRITE):
         columns = (_cells(table[name][start : start + _LINES_PER_WRITE]) for name in names)
         lines = (f"{','.join(cells)}\n" for cells in zip(*columns, strict=True))
-        output.write("".join(lines).encode("ascii"))
+        output.write("".join(lines).encode(errors="backslashreplace"))
 
 
 def _cells(values: NDArray[Any]) -> list[str]:
+    if values.dtype.kind == "O":  # The user's text.
+        texts = (spreadsheet_text(str(value)).replace('"', '""') for value in values)
+        return [f'"{text}"' for text in texts]
     if values.dtype.kind == "f":
         return ["" if math.isnan(value) else repr(value) for value in values.tolist()]
     return list(map(str, (values.astype(np.int8) if values.dtype == bool else values).tolist()))

@@ -1,6 +1,6 @@
 """The parts of the result of `cf.analyze`. Every row number in them is the caller's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -66,8 +66,8 @@ class Barcode:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Feature:
-    """A loop or void that stands out."""
+class Cycle:
+    """A loop or void."""
 
     degree: int
     bar: int
@@ -78,10 +78,6 @@ class Feature:
     """Its cycle, of shape (s, degree + 1)."""
     parts: tuple[NDArray[np.int64], ...]
     """For a loop, the rows of each of its closed paths, in order. For a void, all its rows."""
-    picture: NDArray[np.float64]
-    """Shape (len(shown_rows), 2): the shown rows, on the plane that shows the cycle best."""
-    near: NDArray[np.bool_]
-    """Whether each shown row lies near the cycle."""
 
     @property
     def rows(self) -> NDArray[np.int64]:
@@ -91,9 +87,19 @@ class Feature:
 
     def __repr__(self) -> str:
         return (
-            f"Feature(degree={self.degree}, birth={self.birth:.4g}, death={self.death:.4g}, "
-            f"{len(self.rows)} rows)"
+            f"{type(self).__name__}(degree={self.degree}, birth={self.birth:.4g}, "
+            f"death={self.death:.4g}, {len(self.rows)} rows)"
         )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Feature(Cycle):
+    """A loop or void that stands out among rows."""
+
+    picture: NDArray[np.float64]
+    """Shape (len(shown_rows), 2): the shown rows, on the plane that shows the cycle best."""
+    near: NDArray[np.bool_]
+    """Whether each shown row lies near the cycle."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,13 +142,15 @@ class Source:
     name: str
     sha256: str
     n_rows: int
+    """Of a complex its vertices, and of an image its pixels."""
     kind: str
-    """"points", "distances" or "sparse"."""
-    notes: tuple[str, ...]
+    """One of "points", "distances", "sparse", "mesh", "graph", "complex", "series", "image" and
+    "volume"."""
+    notes: tuple[str, ...] = ()
     """What the reader chose or noticed."""
-    roles: dict[str, str]
+    roles: dict[str, str] = field(default_factory=dict)
     """For each column "measurement" if it is used, or else why not."""
-    sentinels: tuple[Sentinel, ...]
+    sentinels: tuple[Sentinel, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The parts of an analysis as plain lists, dicts and arrays, for `cf.save` and `cf.load`."""
 
 import dataclasses
+import types
 import typing
 from typing import Any
 
@@ -19,6 +20,8 @@ def rebuild(kind: Any, value: Any) -> Any:
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         kinds = typing.get_type_hints(kind)
         return kind(**{name: rebuild(kinds[name], item) for name, item in value.items()})
+    if isinstance(kind, types.UnionType) and value is not None:
+        return rebuild(typing.get_args(kind)[0], value)
     if typing.get_origin(kind) is tuple:
         return tuple(rebuild(typing.get_args(kind)[0], item) for item in value)
     return value

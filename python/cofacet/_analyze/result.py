@@ -1,6 +1,7 @@
 """The result of `cf.analyze`."""
 
 import os
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
@@ -12,14 +13,95 @@ from .._escape import printable
 from .._storage import Storable
 from . import export, plain, words
 from .parts import Barcode, Coloring, Feature, Picture, Pieces, Source
+from .story import Story
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Analysis(Storable):
-    """The shape of a data set. Row numbers are the caller's data rows, counted from 0."""
+    """The shape of a data set. Each kind of data has a subclass, which adds what it found."""
 
     source: Source
     options: dict[str, Any]
+    persistence: Barcode
+    features: tuple[Any, ...]
+    index: Any = None
+    """The index of a pandas data frame that was analysed."""
+
+    @property
+    def loops(self) -> tuple[Any, ...]:
+        return tuple(feature for feature in self.features if feature.degree == 1)
+
+    @property
+    def voids(self) -> tuple[Any, ...]:
+        return tuple(feature for feature in self.features if feature.degree > 1)
+
+    @property
+    def labels(self) -> Any:
+        """The table that ``--labels`` writes; docs/analyze.md has its fields.
+
+        It is a data frame with the input's index if the input was a pandas data frame, and
+        otherwise a structured array.
+        """
+        table = self._labels()
+        if self.index is None:
+            return table
+        import pandas as pd  # type: ignore[import-untyped]
+
+        return pd.DataFrame(table, index=self.index)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``--json`` writes, in plain Python types."""
+        source = self.source
+        return self._document() | {
+            "kind": source.kind,
+            "seed": self.options["seed"],
+            "input_rows": source.n_rows,
+            "notes": list(source.notes),
+            "findings": [finding.claim for finding in self._story().findings],
+        }
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the report: one file, which needs no network."""
+        from .._report import render
+
+        page = render(self)
+        with atomic_write(path) as output:
+            output.write(page)
+
+    @abstractmethod
+    def _story(self) -> Story: ...
+
+    @abstractmethod
+    def _labels(self) -> NDArray[np.void]: ...
+
+    @abstractmethod
+    def _document(self) -> dict[str, Any]:
+        """The JSON, but for the fields that `to_dict` adds."""
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, self._story().summary()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Unlike a file, a pickle can hold any index as it is.
+        return Analysis._from_state, (plain.flatten(self),)
+
+    def _state(self) -> dict[str, Any]:
+        return {**plain.flatten(self), "index": plain.plain_index(self.index)}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        from .of_complex import ComplexAnalysis
+        from .of_image import ImageAnalysis
+
+        kinds = {"gluing": ComplexAnalysis, "bins": ImageAnalysis}
+        kind = next((kind for field, kind in kinds.items() if field in state), TableAnalysis)
+        return cast(Self, plain.rebuild(kind, state))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TableAnalysis(Analysis):
+    """Of points or distances. Row numbers are the caller's data rows, counted from 0."""
+
     rows: NDArray[np.int64]
     """The rows used: all but those with a missing value."""
     columns: tuple[str, ...]
@@ -28,7 +110,6 @@ class Analysis(Storable):
     """What the distances were measured on: "as_given", "standardized", "components" (principal
     ones) or "standardized_components"."""
     views_tried: tuple[str, ...]
-    persistence: Barcode
     pieces: Pieces
     features: tuple[Feature, ...]
     """By degree and longest first, at most 20 a degree."""
@@ -38,8 +119,6 @@ class Analysis(Storable):
     shown_names: tuple[str, ...]
     """Their names, if the input has any."""
     colorings: tuple[Coloring, ...]
-    index: Any = None
-    """The index of a pandas data frame that was analysed."""
 
     @property
     def incomplete_rows(self) -> NDArray[np.int64]:
@@ -51,52 +130,11 @@ class Analysis(Storable):
         """The outlying rows that the landmarks for pieces and loops do not cover."""
         return self.persistence.searches[0].set_aside
 
-    @property
-    def loops(self) -> tuple[Feature, ...]:
-        return tuple(feature for feature in self.features if feature.degree == 1)
+    def _story(self) -> Story:
+        return words.tell(self)
 
-    @property
-    def voids(self) -> tuple[Feature, ...]:
-        return tuple(feature for feature in self.features if feature.degree > 1)
+    def _labels(self) -> NDArray[np.void]:
+        return export.labels(self)
 
-    @property
-    def labels(self) -> Any:
-        """A table with a line for every input row, as ``--labels`` writes it.
-
-        It is a data frame with the input's index if the input was a pandas data frame, and
-        otherwise a structured array. The fields are `row`; `left_out` ("", "missing value" or
-        "outlier"); `piece` (-1 for none); `loop_1`, ..., `void_1`, ... (whether the row is on that
-        cycle); and `x` and `y`, its place in the picture.
-        """
-        table = export.labels(self)
-        if self.index is None:
-            return table
-        import pandas as pd  # type: ignore[import-untyped]
-
-        return pd.DataFrame(table, index=self.index)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What ``--json`` writes, in plain Python types."""
+    def _document(self) -> dict[str, Any]:
         return export.document(self)
-
-    def to_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the report: one file, which needs no network."""
-        from .._report import render
-
-        page = render(self)
-        with atomic_write(path) as output:
-            output.write(page)
-
-    def __repr__(self) -> str:
-        return "\n".join(map(printable, words.summary(self)))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Unlike a file, a pickle can hold any index as it is.
-        return self._from_state, (plain.flatten(self),)
-
-    def _state(self) -> dict[str, Any]:
-        return {**plain.flatten(self), "index": plain.plain_index(self.index)}
-
-    @classmethod
-    def _from_state(cls, state: dict[str, Any]) -> Self:
-        return cast(Self, plain.rebuild(cls, state))

@@ -1,56 +1,33 @@
-"""From a table or distances to an `Analysis`: the calls into C++, and the caller's row numbers."""
+"""From a table or distances to a `TableAnalysis`: the calls into C++, and the caller's row numbers."""
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import as_integer
 from .._progress import progress_bar
-from .._read import Column, Distances, Table
+from .._read import Column, Table
 from .._select import complete_rows, select_columns
 from .._space import as_space
 from .parts import Barcode, Coloring, Feature, Picture, Pieces, Search, Sentinel, Source
-from .result import Analysis
+from .result import TableAnalysis
+from .settings import IN_MEMORY, Settings
 
 _MAX_COLORINGS = 40
-_IN_MEMORY = "the data"
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The arguments of `cf.analyze`."""
-
-    columns: list[str] | None
-    exclude: list[str] | None
-    scale: str
-    metric: str
-    max_dim: int | None
-    landmarks: int | None
-    seed: int
-
-
-def analyze_read(data: Table | Distances, settings: Settings, name: str) -> Analysis:
-    """Analyse what the reader returned."""
-    if isinstance(data, Table):
-        result = analyze_table(data, settings)
-    else:
-        result = analyze_distances(data.values, settings, data.row_names, data.sha256)
-    return replace(result, source=replace(result.source, name=name, notes=data.notes))
-
-
-def analyze_table(table: Table, settings: Settings) -> Analysis:
+def analyze_table(table: Table, settings: Settings) -> TableAnalysis:
     used, roles, sentinels = _choose_columns(table, settings)
     points = complete_rows(used)
     rows = points.rows.astype(np.int64, copy=False)
     with points.naming_table_rows():
         space = _core.Space.from_points(points.values, str(settings.metric))
     source = Source(
-        name=_IN_MEMORY,
+        name=IN_MEMORY,
         sha256=table.sha256,
         n_rows=table.n_rows,
         kind="points",
@@ -69,24 +46,17 @@ def analyze_table(table: Table, settings: Settings) -> Analysis:
 
 def analyze_distances(
     distances: Any, settings: Settings, row_names: tuple[str, ...] | None, sha256: str = ""
-) -> Analysis:
-    for name, is_given in (
-        ("columns", settings.columns),
-        ("exclude", settings.exclude),
-        ("metric", settings.metric not in ("euclidean", "precomputed")),
-    ):
-        if is_given:
-            raise ValueError(f"analyze: {name}= applies to points, and these are distances.")
+) -> TableAnalysis:
+    if settings.metric == "precomputed":
+        settings = replace(settings, metric="euclidean")
+    settings.refuse(("columns", "exclude", "metric"), "points, and these are distances")
     with progress_bar() as progress:
         space = as_space(distances, "precomputed", progress)
     source = Source(
-        name=_IN_MEMORY,
+        name=IN_MEMORY,
         sha256=sha256 or _digest(distances),
         n_rows=len(space),
         kind="sparse" if hasattr(distances, "tocoo") else "distances",
-        notes=(),
-        roles={},
-        sentinels=(),
     )
     settings = replace(settings, metric="precomputed")
     result = _analyze_space(space, settings, source, np.arange(len(space), dtype=np.int64))
@@ -122,28 +92,16 @@ def _choose_columns(
 
 def _analyze_space(
     space: _core.Space, settings: Settings, source: Source, rows: NDArray[np.int64]
-) -> Analysis:
+) -> TableAnalysis:
     """`rows` gives the caller's row for each point of the space."""
-    seed = as_integer("seed", settings.seed)
-    if seed < 0:
-        raise ValueError(f"analyze: seed must be 0 or more, got {seed}.")
-    max_dim, landmarks = (
-        None if value is None else as_integer(name, value)
-        for name, value in (("max_dim", settings.max_dim), ("landmarks", settings.landmarks))
-    )
     with progress_bar() as progress:
-        found = _core.analyze(space, str(settings.scale), max_dim, landmarks, seed, progress)
+        found = _core.analyze(space, str(settings.scale), settings.max_dim, settings.landmarks, settings.seed, progress)
     searches = tuple(
         Search(**search | {"set_aside": rows[search["set_aside"]]}) for search in found["searches"]
     )
-    options = vars(settings) | {
-        "max_dim": len(searches) - 1,
-        "landmarks": landmarks,
-        "seed": seed,
-    }
-    return Analysis(
+    return TableAnalysis(
         source=source,
-        options=options,
+        options=vars(settings) | {"max_dim": len(searches) - 1},
         rows=rows,
         columns=(),
         view=found["view"],

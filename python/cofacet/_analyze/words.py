@@ -1,10 +1,8 @@
-"""An analysis in plain sentences, for the terminal and the report."""
+"""The analysis of a table or of distances, in plain sentences."""
 
 import math
-import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -13,13 +11,13 @@ import numpy as np
 from .._drawing import degree_noun
 from .._plural import count
 from .._read.columns import cell_text
+from .._read.result import is_a_doubt
 from .parts import Feature, Sentinel
+from .story import Card, Finding, Story, cards_title, distance, list_members, series
 
 if TYPE_CHECKING:
-    from .result import Analysis
+    from .result import TableAnalysis
 
-_LINE_WIDTH = 96
-_FEATURES_IN_SUMMARY = 5
 _COLUMNS_NAMED = 15
 _VIEWS = {
     "as_given": "the columns as given",
@@ -43,21 +41,31 @@ _ROLES = {
 }
 
 
-@dataclass(frozen=True)
-class Finding:
-    """What the search in one degree gave."""
+def tell(result: "TableAnalysis") -> Story:
+    findings = [_pieces_finding(result)]
+    for degree in range(1, result.persistence.max_dim + 1):
+        cards = [_card(result, feature) for feature in result.features if feature.degree == degree]
+        findings.append(replace(_holes_finding(result, degree), cards=cards))
+    kinds = [name for name, found in (("loops", result.loops), ("voids", result.voids)) if found]
+    n_found = sum(len(search.significant) for search in result.persistence.searches[1:])
+    return Story(
+        name=result.source.name,
+        headline=_headline(result),
+        extent=_extent(result),
+        findings=findings,
+        cautions=_cautions(result),
+        choices={
+            "File": [note for note in result.source.notes if not is_a_doubt(note)],
+            "Columns": _column_choices(result),
+            "Rows": _row_choices(result),
+            "Scale": _scale_choices(result),
+        },
+        caption=_picture_caption(result),
+        cards_title=cards_title(kinds, len(result.features), n_found, "the longest"),
+    )
 
-    degree: int
-    found: bool
-    claim: str
-    evidence: str
 
-
-def distance(value: float) -> str:
-    return f"{value:,.0f}" if 1e3 <= value < 1e7 else f"{value:.3g}"
-
-
-def headline(result: "Analysis") -> str:
+def _headline(result: "TableAnalysis") -> str:
     n_pieces = len(result.pieces.sizes)
     holes = [
         count(len(search.significant), degree_noun(degree))
@@ -69,7 +77,7 @@ def headline(result: "Analysis") -> str:
     return f"{n_pieces:,} separate pieces" if n_pieces > 1 else "Nothing stands out"
 
 
-def extent(result: "Analysis") -> str:
+def _extent(result: "TableAnalysis") -> str:
     source = result.source
     rows = _part_of(len(result.rows), source.n_rows, "row")
     if source.kind != "points":
@@ -80,26 +88,24 @@ def extent(result: "Analysis") -> str:
     return f"{rows} and {columns}, {_TREATMENTS[result.view]}{by_metric}."
 
 
-def findings(result: "Analysis") -> list[Finding]:
-    degrees = range(1, result.persistence.max_dim + 1)
-    return [_pieces_finding(result), *(_holes_finding(result, degree) for degree in degrees)]
-
-
-def feature_title(result: "Analysis", feature: Feature) -> str:
+def feature_title(result: "TableAnalysis", feature: Feature) -> str:
     rank = result.persistence.significant(feature.degree).tolist().index(feature.bar)
     return f"{degree_noun(feature.degree).capitalize()} {rank + 1}"
 
 
-def feature_span(feature: Feature) -> str:
+def _card(result: "TableAnalysis", feature: Feature) -> Card:
     end = "on" if math.isinf(feature.death) else f"to {distance(feature.death)}"
-    return f"from distance {distance(feature.birth)} {end}"
+    title, span = feature_title(result, feature), f"from distance {distance(feature.birth)} {end}"
+    sentence = f"{title}, {span}, is formed by rows {series(feature.rows.tolist(), limit=5)}."
+    members = list_members(feature.degree, feature.rows, feature.parts, "rows")
+    return Card(feature.degree, title, span, sentence, *members)
 
 
-def cautions(result: "Analysis") -> list[str]:
+def _cautions(result: "TableAnalysis") -> list[str]:
     by_value: dict[str, list[Sentinel]] = defaultdict(list)
     for sentinel in result.source.sentinels:
         by_value[cell_text(sentinel.value)].append(sentinel)
-    return [note for note in result.source.notes if _is_a_doubt(note)] + [
+    return [note for note in result.source.notes if is_a_doubt(note)] + [
         f"The value {value} appears {sum(s.count for s in group):,} times in "
         f"{series([s.column for s in group], limit=4)}, far from the other values. "
         f"If it means missing, run again with --missing={value}."
@@ -107,12 +113,7 @@ def cautions(result: "Analysis") -> list[str]:
     ]
 
 
-def _is_a_doubt(note: str) -> bool:
-    """Whether the reader offers another reading, which would change every finding."""
-    return ", pass --" in note
-
-
-def picture_caption(result: "Analysis") -> str:
+def _picture_caption(result: "TableAnalysis") -> str:
     picture = result.picture
     share = f"{math.floor(picture.share * 100 + 1e-6)}%"
     if picture.method == "columns":
@@ -131,38 +132,7 @@ def picture_caption(result: "Analysis") -> str:
     return caption + (" Rows that look close may be far apart." if picture.share < 0.9 else "")
 
 
-def choices(result: "Analysis") -> dict[str, list[str]]:
-    """Sentences on what was chosen, by topic."""
-    topics = {
-        "File": [note for note in result.source.notes if not _is_a_doubt(note)],
-        "Columns": _column_choices(result),
-        "Rows": _row_choices(result),
-        "Scale": _scale_choices(result),
-    }
-    return {topic: sentences for topic, sentences in topics.items() if sentences}
-
-
-def summary(result: "Analysis") -> list[str]:
-    """Lines for a terminal. The user's text in them is not yet escaped."""
-    lines = [f"{result.source.name}: {headline(result)}", *_wrap(extent(result)), ""]
-    for finding in findings(result):
-        lines += _wrap(f"{finding.claim} {finding.evidence}", "* ")
-        features = [feature for feature in result.features if feature.degree == finding.degree]
-        for feature in features[:_FEATURES_IN_SUMMARY]:
-            lines += _wrap(
-                f"{feature_title(result, feature)}, {feature_span(feature)}, is formed by "
-                f"rows {series(feature.rows.tolist(), limit=5)}.",
-                "    ",
-            )
-    for caution in cautions(result):
-        lines += _wrap(caution, "! ")
-    lines.append("")
-    for topic, sentences in (choices(result) | {"Picture": [picture_caption(result)]}).items():
-        lines += _wrap(" ".join(sentences), f"{topic}:".ljust(9))
-    return lines
-
-
-def _pieces_finding(result: "Analysis") -> Finding:
+def _pieces_finding(result: "TableAnalysis") -> Finding:
     pieces = result.pieces
     strays = np.setdiff1d(result.rows[pieces.labels < 0], result.set_aside).tolist()
     apart = ""
@@ -184,7 +154,7 @@ def _pieces_finding(result: "Analysis") -> Finding:
     return Finding(0, True, claim, f"They hold {sizes} rows, and {gap}.{apart}")
 
 
-def _holes_finding(result: "Analysis", degree: int) -> Finding:
+def _holes_finding(result: "TableAnalysis", degree: int) -> Finding:
     search = result.persistence.searches[degree]
     noun = degree_noun(degree)
     n_found = len(search.significant)
@@ -227,7 +197,7 @@ def _holes_finding(result: "Analysis", degree: int) -> Finding:
     return Finding(degree, True, claim, evidence)
 
 
-def _column_choices(result: "Analysis") -> list[str]:
+def _column_choices(result: "TableAnalysis") -> list[str]:
     if not result.columns:
         return []
     if len(result.columns) == len(result.source.roles) > _COLUMNS_NAMED:
@@ -240,7 +210,7 @@ def _column_choices(result: "Analysis") -> list[str]:
     return sentences
 
 
-def _row_choices(result: "Analysis") -> list[str]:
+def _row_choices(result: "TableAnalysis") -> list[str]:
     sentences = []
     incomplete = result.incomplete_rows
     if len(incomplete):
@@ -265,7 +235,7 @@ def _row_choices(result: "Analysis") -> list[str]:
     return sentences
 
 
-def _scale_choices(result: "Analysis") -> list[str]:
+def _scale_choices(result: "TableAnalysis") -> list[str]:
     if result.source.kind != "points":
         return []
     sentences = [f"Distances are measured on {_VIEWS[result.view]}."]
@@ -277,23 +247,3 @@ def _scale_choices(result: "Analysis") -> list[str]:
 
 def _part_of(used: int, total: int, noun: str) -> str:
     return count(total, noun) if used == total else f"{used:,} of {count(total, noun)}"
-
-
-def series(items: Sequence[object], limit: int = 20, last: str = "and", rest: str = "") -> str:
-    """ "a, b and c", with the items beyond `limit` counted, or else called `rest`."""
-    if len(items) == limit + 1:
-        limit += 1
-    words = [str(item) for item in items[:limit]]
-    if len(items) > limit:
-        words.append(rest or f"{len(items) - limit:,} more")
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {last} {words[-1]}"
-
-
-def _wrap(text: str, prefix: str = "") -> Iterable[str]:
-    return textwrap.wrap(
-        text,
-        _LINE_WIDTH,
-        initial_indent=prefix,
-        subsequent_indent=" " * len(prefix),
-        break_on_hyphens=False,
-    )

@@ -58,7 +58,11 @@ def read_any(path: str | os.PathLike[str], options: ReadOptions | None = None) -
     options = options or ReadOptions()
     options = replace(options, kind=options.kind or kind_of(path))
     with open_source(path) as source:
-        return replace(read_source(source, options), sha256=source.sha256())
+        if _is_mesh(source, options):
+            data: Data = _read_whole_mesh(source, options)
+        else:
+            data = read_source(source, options)
+        return replace(data, sha256=source.sha256())
 
 
 def read(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table | Distances:
@@ -87,8 +91,10 @@ def read_source(source: Source, options: ReadOptions) -> Data:
     kind, is_text = options.kind, source.format == "text"
     if options.sheet is not None and source.format not in ("npz", "workbook"):
         raise ValueError(f"--sheet is for workbooks and .npz files, and {source.name} is neither.")
-    if kind == "mesh" or source.extension in MESH_EXTENSIONS:
-        return _read_mesh(source, options)
+    if _is_mesh(source, options):
+        if kind != "mesh":
+            raise ValueError(f"{source.name} is a mesh, so --as {kind} does not apply to it.")
+        return read_mesh(source, options)
     if options.weld:
         raise ValueError(f"--weld is for meshes, and {source.name} is none.")
     if source.format == "scholp":
@@ -105,13 +111,17 @@ def read_source(source: Source, options: ReadOptions) -> Data:
     return _interpret(result, options) if isinstance(result, Table) else result
 
 
-def _read_mesh(source: Source, options: ReadOptions) -> CellData | Table:
-    if options.kind not in (None, "mesh", "points"):
-        raise ValueError(f"{source.name} is a mesh, so --as {options.kind} does not apply to it.")
-    mesh = read_mesh(source, options)
-    if options.kind != "points":
-        return mesh
-    return table_of_vertices(mesh)
+def _is_mesh(source: Source, options: ReadOptions) -> bool:
+    return options.kind == "mesh" or source.extension in MESH_EXTENSIONS
+
+
+def _read_whole_mesh(source: Source, options: ReadOptions) -> CellData | Table:
+    """Its vertices as points, on request or if it has nothing else, as a scan does."""
+    as_points = options.kind == "points"
+    kind = "mesh" if as_points else options.kind
+    mesh = read_source(source, replace(options, kind=kind, max_dim=0 if as_points else None))
+    assert isinstance(mesh, CellData)
+    return table_of_vertices(mesh) if mesh.complex.dim == 0 else mesh
 
 
 def _interpret(table: Table, options: ReadOptions) -> Data:

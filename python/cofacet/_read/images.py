@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arguments import as_floats
 from .limits import MAX_DENSIFIED_CELLS
 from .result import Pixels, Table
 from .source import Source
@@ -77,6 +78,15 @@ def _grey(image: "Image", notes: dict[str, None]) -> NDArray[Any]:
                 image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
         image = image.convert("L")
     return np.asarray(image)
+
+
+def pixels_in_memory(data: Any) -> Pixels:
+    """From an array-like, or a picture that Pillow has opened."""
+    if hasattr(type(data), "getexif"):
+        notes: dict[str, None] = {}
+        return Pixels(_grey(data, notes), tuple(notes))
+    is_plain = isinstance(data, np.ndarray) and not np.ma.isMaskedArray(data)
+    return pixels_from(data if is_plain else as_floats("data", data), "data")
 
 
 def pixels_from(array: NDArray[Any], name: str) -> Pixels:

@@ -1,4 +1,4 @@
-"""The data that ``report.js`` draws. A *place* is a position among the shown rows."""
+"""The data that the scripts draw. A *place* is a position among the shown rows."""
 
 import math
 from collections import Counter
@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._analyze import words
-from .._analyze.parts import Coloring, Feature
+from .._analyze import image_words, words
+from .._analyze.parts import Coloring, Feature, Search
 from .._drawing import degree_color, degree_noun, faces
 
 if TYPE_CHECKING:
-    from .._analyze.result import Analysis
+    from .._analyze.of_image import ImageAnalysis
+    from .._analyze.result import TableAnalysis
 
 MAX_BARS_DRAWN = 1500
 _MAX_LABEL_LENGTH = 40
@@ -21,7 +22,7 @@ _MAX_LEVELS_IN_LEGEND = 10
 _COORDINATE_DIGITS = 4
 
 
-def figure_data(result: "Analysis") -> dict[str, Any]:
+def of_table(result: "TableAnalysis") -> dict[str, Any]:
     shown = np.searchsorted(result.rows, result.shown_rows)
     colorings = [_coloring(coloring) for coloring in result.colorings]
     labels = result.pieces.labels[shown]
@@ -36,8 +37,32 @@ def figure_data(result: "Analysis") -> dict[str, Any]:
         "colorings": colorings,
         "firstColoring": _first_coloring(colorings),
         "features": [_feature(feature, result.shown_rows) for feature in result.features],
-        "degrees": [_degree(result, k) for k in range(result.persistence.max_dim + 1)],
+        "unit": "distance",
+        "degrees": [
+            _degree(
+                search,
+                degree_noun(k),
+                hue=k,
+                titles={f.bar: words.feature_title(result, f) for f in result.features if f.degree == k},
+            )
+            for k, search in enumerate(result.persistence.searches)
+        ],
     }
+
+
+def of_image(result: "ImageAnalysis") -> dict[str, Any]:
+    degrees = [
+        _degree(
+            search,
+            image_words.noun(result, tone, k),
+            image_words.hue_of(tone, k),
+            {f.bar: image_words.title(result, f) for f in result.features if (f.tone, f.degree) == (tone, k)},
+            falls=tone == "bright",
+        )
+        for tone, barcode in result.barcodes().items()
+        for k, search in enumerate(barcode.searches)
+    ]
+    return {"unit": "level", "degrees": degrees}
 
 
 def _coordinates(
@@ -58,18 +83,22 @@ def _feature(feature: Feature, shown_rows: NDArray[np.int64]) -> dict[str, Any]:
     }
 
 
-def _degree(result: "Analysis", degree: int) -> dict[str, Any]:
-    search = result.persistence.searches[degree]
-    noun = degree_noun(degree).capitalize()
+def _degree(
+    search: Search, noun: str, hue: int, titles: dict[int, str], falls: bool = False
+) -> dict[str, Any]:
+    noun = noun.capitalize()
     significant = set(search.significant.tolist())
-    titles = {f.bar: words.feature_title(result, f) for f in result.features if f.degree == degree}
     # The longest alone would float above the diagonal, as if they all stood out.
     n_bars, half = len(search.bars), MAX_BARS_DRAWN // 2
     stride = max(math.ceil((n_bars - half) / half), 1)
     drawn = sorted({*titles, *range(min(n_bars, half)), *range(half, n_bars, stride)})
     return {
         "name": f"{noun}s",
-        "color": degree_color(degree),
+        "hue": hue,
+        "color": degree_color(hue),
+        "falls": falls,
+        "count": n_bars,
+        "standOut": len(significant),
         "bars": [
             {
                 "name": titles.get(index, noun),

@@ -1,0 +1,173 @@
+"""The analysis of a mesh, a graph or another complex."""
+
+import hashlib
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._complex import Complex
+from .._drawing import BOUNDARY_HUE, JUNCTION_HUE
+from .._progress import progress_bar
+from .._read import CellData
+from . import complex_words, export
+from .parts import Barcode, Cycle, Picture, Pieces, Search, Source
+from .result import Analysis
+from .settings import IN_MEMORY, Settings
+from .sketches import as_address
+from .story import Story, field_name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CellCycle(Cycle):
+    """One cycle of a basis. Its rows are vertices, and its simplices as `Complex.cells` has them."""
+
+    sketch: str
+    """Its picture, as a ``data:`` address."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gluing:
+    """How the cells of the top dimension d meet. The arrays are rows of ``complex.cells``."""
+
+    boundary: NDArray[np.uint32]
+    """The (d - 1)-cells of exactly one d-cell."""
+    boundary_pieces: int
+    junctions: NDArray[np.uint32]
+    """Those of over two."""
+    pinches: NDArray[np.uint32]
+    """For d = 2, the vertices at which edges meet that no fan of faces joins."""
+    isolated_vertices: int
+    loose_cells: int
+    """Those of degree 1 to d - 1 that bound no other."""
+
+
+@dataclass(frozen=True)
+class Surface:
+    orientable: bool
+    pieces: int
+    genus: int
+    """The handles of all pieces, or the cross-caps of a single one-sided piece."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ComplexAnalysis(Analysis):
+    """Of a complex. `persistence` has a bar from 0 to infinity for each Betti number."""
+
+    complex: Complex
+    is_cut: bool
+    """Whether higher cells were left out, so that only the lower degrees are reported."""
+    betti: tuple[int, ...]
+    torsion: tuple[tuple[int, ...], ...]
+    pieces: Pieces
+    gluing: Gluing
+    surface: Surface | None
+    """None unless it is a manifold of dimension 2, isolated vertices aside."""
+    repeated_positions: int
+    features: tuple[CellCycle, ...]
+    """Loops and then voids, at most 12 of each."""
+    picture: Picture
+    sketch: str
+
+    def _story(self) -> Story:
+        return complex_words.tell(self)
+
+    def _labels(self) -> NDArray[np.void]:
+        vertices = self.complex.vertices
+        marks = {field_name(complex_words.title(cycle)): cycle.rows for cycle in self.features}
+        if self.complex.dim > 0 and not self.is_cut:
+            ridges = self.complex.cells(self.complex.dim - 1)[self.gluing.boundary]
+            marks = {"boundary": _storable(ridges)} | marks
+        fields = [("row", np.int64), ("vertex", vertices.dtype), ("piece", np.int64)]
+        fields += [*((name, np.bool_) for name in marks), ("x", np.float64), ("y", np.float64)]
+        table = np.zeros(len(vertices), dtype=fields)
+        table["row"] = np.arange(len(vertices))
+        table["vertex"] = vertices
+        table["piece"] = self.pieces.labels
+        names = _storable(vertices)
+        for name, members in marks.items():
+            table[name] = np.isin(names, members)
+        table["x"], table["y"] = self.picture.coordinates.T
+        return table
+
+    def _document(self) -> dict[str, Any]:
+        gluing = {name: np.size(v) if np.ndim(v) else v for name, v in vars(self.gluing).items()}
+        return export.short_document(self, self.persistence, self.source.n_rows) | {
+            "cells": list(self.complex.shape),
+            "betti": list(self.betti),
+            "torsion": [list(orders) for orders in self.torsion],
+            "pieces": {"sizes": list(self.pieces.sizes), "gap": None},
+            "gluing": None if self.is_cut else gluing,
+            "surface": self.surface and asdict(self.surface),
+            "repeated_positions": self.repeated_positions,
+            "features": [export.cycle_entry(feature) for feature in self.features],
+            "picture": {"method": self.picture.method, "share": self.picture.share},
+        }
+
+
+def analyze_cells(data: CellData, settings: Settings) -> ComplexAnalysis:
+    refused = ("columns", "exclude", "scale", "metric", "landmarks")
+    settings.refuse(refused, "points, and this is a complex")
+    K = data.complex
+    max_dim = K.dim if settings.max_dim is None else min(settings.max_dim, K.dim)
+    with progress_bar() as progress:
+        found = _core.analyze_complex(K._core, max_dim, settings.seed, progress)
+    groups = found["homology"][: max_dim + 1 if data.is_cut else None]
+    features = _cycles(K, found["features"])
+    has_points = found["picture"]["method"] != "graph_mds"
+    kind = "graph" if K.dim <= 1 and not data.is_cut else "mesh" if has_points else "complex"
+    return ComplexAnalysis(
+        source=Source(IN_MEMORY, data.sha256 or _digest(K), K.shape[0], kind),
+        options=vars(settings) | {"max_dim": max_dim},
+        persistence=Barcode(tuple(_lasting(rank, K.shape[0]) for rank, _ in groups)),
+        complex=K,
+        is_cut=data.is_cut,
+        betti=tuple(rank for rank, _ in groups),
+        torsion=tuple(tuple(map(int, orders)) for _, orders in groups),
+        pieces=Pieces(**found["pieces"] | {"sizes": tuple(found["pieces"]["sizes"])}),
+        gluing=Gluing(**found["gluing"]),
+        surface=Surface(*found["surface"]) if "surface" in found and not data.is_cut else None,
+        repeated_positions=found["repeated_positions"],
+        features=features,
+        picture=Picture(**found["picture"]),
+        sketch=as_address(found["sketch"], [f.degree for f in features] + [BOUNDARY_HUE, JUNCTION_HUE]),
+    )
+
+
+def _cycles(K: Complex, found: list[Any]) -> tuple[CellCycle, ...]:
+    cells = {degree: K._core.cells(degree) for degree in {cycle[0] for cycle in found}}
+    return tuple(
+        CellCycle(
+            degree=degree,
+            bar=sum(earlier[0] == degree for earlier in found[:place]),
+            birth=0.0,
+            death=math.inf,
+            simplices=_storable(K._named(cells[degree][members])),
+            parts=tuple(_storable(K._named(part)) for part in parts),
+            sketch=as_address(sketch, [degree]),
+        )
+        for place, (degree, members, parts, sketch) in enumerate(found)
+    )
+
+
+def _storable(labels: NDArray[Any]) -> NDArray[Any]:
+    """A saved file holds no Python objects, so labels that are no numbers become text."""
+    if labels.dtype != object:
+        return labels
+    return np.array([str(label) for label in labels.ravel()], dtype=str).reshape(labels.shape)
+
+
+def _lasting(rank: int, n_vertices: int) -> Search:
+    bars = np.tile([0.0, math.inf], (rank, 1))
+    return Search(bars, np.arange(rank), n_vertices, np.empty(0, np.int64), 0.0, 0, None)
+
+
+def _digest(K: Complex) -> str:
+    digest = hashlib.sha256()
+    points = K.points
+    for array in (*map(K._core.cells, range(K.dim + 1)), *([] if points is None else [points])):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

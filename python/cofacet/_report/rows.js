@@ -1,0 +1,133 @@
+// The rows of a table, and the features on them.
+const CATEGORY_COLORS = [
+  "#4477aa", "#ee9933", "#228866", "#cc6699", "#66bbdd",
+  "#aa9922", "#775599", "#995544", "#88cc88", "#334455",
+];
+const RAMP = ["#3b2a7a", "#33699a", "#219c8b", "#74c655", "#e8c81e"];
+const PLAIN = "#7b8ba1";
+const ABSENT = "#c4c9d1";
+const select = document.getElementById("coloring");
+const pick = (values, places) => places.map((place) => values[place]);
+const currentColoring = () => figures.colorings[select.value];
+
+function rampColor(fraction) {
+  const position = Math.min(Math.max(fraction, 0), 1) * (RAMP.length - 1);
+  const stop = Math.min(Math.floor(position), RAMP.length - 2);
+  const channel = (color, at) => parseInt(color.slice(at, at + 2), 16);
+  const mix = (at) => channel(RAMP[stop], at) * (stop + 1 - position) +
+    channel(RAMP[stop + 1], at) * (position - stop);
+  return `rgb(${[1, 3, 5].map((at) => Math.round(mix(at)))})`;
+}
+
+// A coloring has `levels` and an index into them for each row, or a `range` and numbers.
+function rowColors(coloring) {
+  if (!coloring) return figures.rows.map(() => PLAIN);
+  return coloring.values.map((value) => {
+    if (value === null) return ABSENT;
+    if (coloring.levels) return CATEGORY_COLORS[value] ?? PLAIN;
+    const [low, high] = coloring.range;
+    return rampColor(high > low ? (value - low) / (high - low) : 0.5);
+  });
+}
+
+function coloringLegend(coloring) {
+  if (!coloring) return [];
+  const entries = [];
+  if (coloring.levels) {
+    coloring.levels.slice(0, CATEGORY_COLORS.length).forEach((level, index) =>
+      entries.push(legendEntry(CATEGORY_COLORS[index], level)));
+    const others = coloring.levels.length - CATEGORY_COLORS.length;
+    if (others > 0) entries.push(legendEntry(PLAIN, `${others} more`));
+  } else {
+    const ramp = element("span", "", { className: "ramp" });
+    ramp.style.background = `linear-gradient(to right, ${RAMP})`;
+    const [low, high] = coloring.range.map((end) => element("span", short(end)));
+    entries.push(low, ramp, high);
+  }
+  if (coloring.values.includes(null)) entries.push(legendEntry(ABSENT, coloring.absent));
+  return entries;
+}
+
+function describeRow(place) {
+  const lines = [`Row ${figures.rows[place]}`];
+  if (figures.rowNames.length) lines.push(figures.rowNames[place]);
+  const coloring = currentColoring();
+  if (coloring) {
+    const value = coloring.values[place];
+    const shown = value === null ? coloring.absent : coloring.levels?.[value] ?? value;
+    lines.push(`${coloring.name}: ${shown}`);
+  }
+  return lines.join("\n");
+}
+
+function dots(view, places, marker) {
+  return {
+    type: "scatter", mode: "markers", hoverinfo: "none", customdata: places, marker,
+    x: pick(view.x, places), y: pick(view.y, places),
+  };
+}
+
+function drawRows(id, traces, x = {}, y = {}) {
+  const layout = { xaxis: axis(x), yaxis: axis({ scaleanchor: "x", ...y }) };
+  draw(id, traces, layout, describeRow);
+}
+
+const everyRow = figures.rows.map((_, place) => place);
+const dotSize = everyRow.length > 1500 ? 4 : everyRow.length > 200 ? 5.5 : 8;
+
+function drawPicture(colors) {
+  drawRows("picture", [
+    dots(figures.picture, everyRow, { color: colors, size: dotSize, opacity: 0.8 }),
+  ]);
+}
+
+// The two axes' settings, so that far rows do not shrink a cycle to a dot.
+function closeUp(view, places) {
+  const ends = (values) => [Math.min(...values), Math.max(...values)];
+  const width = (box) => Math.max(...box.map(([low, high]) => high - low));
+  const box = [view.x, view.y].map((values) => ends(pick(values, places)));
+  const size = width(box);
+  if (!size || 4 * size > width([view.x, view.y].map(ends))) return [];
+  return box.map(([low, high]) => ({ range: [low - size / 2, high + size / 2] }));
+}
+
+function drawFeature(feature, index, colors) {
+  const color = figures.degrees[feature.degree].color;
+  const layer = (isNear, opacity) => {
+    const places = everyRow.filter((place) => Boolean(feature.near[place]) === isNear);
+    return dots(feature, places, { color: pick(colors, places), size: dotSize, opacity });
+  };
+  const segments = (values) => feature.edges.flatMap((edge) => [...pick(values, edge), null]);
+  const isLoop = feature.degree === 1;
+  const outline = {
+    type: "scatter", mode: "lines", hoverinfo: "skip", opacity: isLoop ? 1 : 0.45,
+    x: segments(feature.x), y: segments(feature.y), line: { color, width: isLoop ? 2.5 : 1 },
+  };
+  const corners = [...new Set(feature.edges.flat())];
+  const members = dots(feature, corners, {
+    color: isLoop ? "#fff" : color, size: isLoop ? 5 : 3, line: { color, width: 1.5 },
+  });
+  const traces = [layer(false, 0.13), layer(true, 0.6), outline, members];
+  drawRows(`feature-${index}`, traces, ...closeUp(feature, corners));
+}
+
+// One figure a task, so that a report with many of them answers while it draws.
+let pending = [];
+function recolor() {
+  const coloring = currentColoring();
+  const colors = rowColors(coloring);
+  for (const legend of document.querySelectorAll(".legend.coloring")) {
+    legend.replaceChildren(...coloringLegend(coloring));
+  }
+  drawPicture(colors);
+  pending.forEach(clearTimeout);
+  pending = figures.features.map((feature, index) =>
+    setTimeout(drawFeature, 0, feature, index, colors));
+}
+
+select.append(
+  element("option", "nothing", { value: -1 }),
+  ...figures.colorings.map((coloring, value) => element("option", coloring.name, { value })));
+select.value = figures.firstColoring;
+select.addEventListener("change", recolor);
+recolor();
