@@ -118,7 +118,8 @@ nb::dict fields_of(const Gluing& gluing) {
 
 nb::dict fields_of(ComplexAnalysis analysis) {
   nb::list groups;
-  for (const auto& [rank, torsion] : analysis.homology) groups.append(nb::make_tuple(rank, torsion));
+  for (const auto& [rank, torsion] : analysis.homology)
+    groups.append(nb::make_tuple(rank, torsion));
   nb::list features;
   for (CellCycle& cycle : analysis.features) {
     nb::list parts;

@@ -62,7 +62,8 @@ def select_columns(
             raise ValueError(f"Column {column.name!r} holds text. Choose columns of numbers.")
     if not any(column.is_numeric for column in chosen):
         found = f" It has {listing([column.name for column in chosen])}." if chosen else ""
-        raise ValueError(f"{table.origin.name} has no column of numbers to use.{found}")
+        hint = " If its rows are edges, pass --as graph." if len(table.columns) in (2, 3) else ""
+        raise ValueError(f"{table.origin.name} has no column of numbers to use.{found}{hint}")
     return chosen
 
 

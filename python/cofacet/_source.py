@@ -18,6 +18,7 @@ _SOURCES = {
     "rips": ("_source", "RipsSource"),
     "complex": ("_filtration", "ComplexSource"),
     "cubical": ("_cubical", "CubicalSource"),
+    "renamed": ("_renamed", "RenamedSource"),
     "alpha": ("_alpha", "AlphaSource"),
 }
 

@@ -7,25 +7,26 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.collections import PathCollection
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core
-from ._arguments import as_floats, as_integer
-from ._drawing import degree_color, degree_noun, faces
+from ._arguments import as_integer
+from ._cycle_figure import cycle_figure
+from ._drawing import degree_color, degree_noun
 from ._persistence import Persistence
 
 if TYPE_CHECKING:
     from ._analyze import Analysis
+    from ._complex import Complex
 
 __all__ = ["barcode", "cycle", "diagram"]
 
 _RULE_COLOR = "#aab2be"
-_POINT_COLOR = "#7b8ba1"
+_UNITS = {"rips": "Distance", "alpha": "Radius"}
 
 
 class Bars(Protocol):
-    """The result of `cf.rips`, or the `persistence` of the result of `cf.analyze`."""
+    """A `Persistence`, or the `persistence` of the result of `cf.analyze`."""
 
     @property
     def max_dim(self) -> int: ...
@@ -38,7 +39,8 @@ class Bars(Protocol):
 def diagram(p: "Bars | Analysis", *, ax: Axes | None = None) -> Axes:
     """Draw each bar as the point (birth, death), in one colour a degree.
 
-    Bars that stand out from noise are large. Infinite bars lie on a dotted line at the top.
+    Bars that stand out from noise are large. Infinite bars lie on a dotted line at the top, or for
+    superlevel sets at the bottom.
 
     Examples
     --------
@@ -49,12 +51,12 @@ def diagram(p: "Bars | Analysis", *, ax: Axes | None = None) -> Axes:
     """
     p = _bars_of(p)
     ax = ax or _new_axes()
-    never = _place_of_infinity(p)
-    ax.plot([0, never], [0, never], color=_RULE_COLOR, linewidth=1, zorder=1)
+    start, never = _range_of(p)
+    ax.plot([start, never], [start, never], color=_RULE_COLOR, linewidth=1, zorder=1)
     ax.axhline(never, color=_RULE_COLOR, linewidth=1, linestyle=":", zorder=1)
-    ax.annotate("∞", (never, never), xytext=(2, 3), textcoords="offset points")
+    ax.annotate(_infinity(start, never), (never, never), xytext=(2, 3), textcoords="offset points")
     for k in range(p.max_dim + 1):
-        births, deaths = np.minimum(p[k], never).T
+        births, deaths = np.clip(p[k], *sorted((start, never))).T
         stands_out = _stands_out(p, k)
         ax.scatter(
             births,
@@ -65,9 +67,10 @@ def diagram(p: "Bars | Analysis", *, ax: Axes | None = None) -> Axes:
             linewidths=0,
             label=_label(k),
         )
-    limits = (-0.05 * never, 1.08 * never)
+    limits = sorted((start - 0.05 * (never - start), never + 0.08 * (never - start)))
     ax.set(xlim=limits, ylim=limits, xlabel="Birth", ylabel="Death", aspect="equal")
-    for handle in ax.legend(loc="lower right", frameon=False).legend_handles:
+    corner = "lower right" if never > start else "upper left"
+    for handle in ax.legend(loc=corner, frameon=False).legend_handles:
         if isinstance(handle, PathCollection):  # Else its size says that a degree stands out.
             handle.set_sizes([30])
     return ax
@@ -76,7 +79,7 @@ def diagram(p: "Bars | Analysis", *, ax: Axes | None = None) -> Axes:
 def barcode(p: "Bars | Analysis", *, max_bars: int | None = 30, ax: Axes | None = None) -> Axes:
     """Draw each bar as a line from birth to death, by degree and longest first.
 
-    Bars that stand out from noise are thick. Infinite bars end at a dotted line on the right.
+    Bars that stand out from noise are thick. Infinite bars end at a dotted line.
     Only the `max_bars` longest of each degree are drawn, which the axis states; None draws all.
     """
     p = _bars_of(p)
@@ -84,11 +87,11 @@ def barcode(p: "Bars | Analysis", *, max_bars: int | None = 30, ax: Axes | None 
     if max_bars is not None and max_bars < 1:
         raise ValueError(f"barcode: max_bars must be at least 1, got {max_bars}. None draws all.")
     ax = ax or _new_axes()
-    never = _place_of_infinity(p)
+    start, never = _range_of(p)
     ticks, labels = [], []
     first_line = 0
     for k in range(p.max_dim + 1):
-        births, deaths = np.minimum(p[k][:max_bars], never).T
+        births, deaths = np.clip(p[k][:max_bars], *sorted((start, never))).T
         count = len(births)
         ax.hlines(
             first_line + np.arange(count),
@@ -101,56 +104,42 @@ def barcode(p: "Bars | Analysis", *, max_bars: int | None = 30, ax: Axes | None 
         labels.append(_label(k) + (f"\n{count} of {len(p[k]):,}" if count < len(p[k]) else ""))
         first_line += count + 3
     ax.axvline(never, color=_RULE_COLOR, linewidth=1, linestyle=":")
-    ax.annotate("∞", (never, 0), xytext=(3, -3), textcoords="offset points")
+    ax.annotate(_infinity(start, never), (never, 0), xytext=(3, -3), textcoords="offset points")
     ax.set_yticks(ticks, labels)
     ax.tick_params(axis="y", length=0)
-    ax.set(xlim=(-0.02 * never, 1.06 * never), ylim=(first_line - 1, -2), xlabel="Distance")
+    limits = sorted((start - 0.02 * (never - start), never + 0.06 * (never - start)))
+    ax.set(xlim=limits, ylim=(first_line - 1, -2), xlabel=_UNITS.get(_method(p), "Value"))
     return ax
 
 
-def cycle(p: Persistence, X: ArrayLike, k: int = 1, i: int = 0, *, ax: Axes | None = None) -> Axes:
-    """Draw the points, and on them the cycle of bar `i` in degree `k`.
+def cycle(
+    p: Persistence,
+    X: "ArrayLike | Complex | None" = None,
+    k: int = 1,
+    i: int = 0,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the points, the mesh or the image, and on it the cycle of bar `i` in degree `k`.
 
-    `X` has shape (n, d), with a row for each point that `p` was computed from. It may be other
-    coordinates than those, such as an embedding of a distance matrix. With more than two columns,
-    the points are projected on the plane that shows the cycle best; three columns on 3-D axes are
-    drawn as they are.
+    For points, `X` has shape (n, d), with a row for each point that `p` was computed from. It may
+    be other coordinates than those, such as an embedding of a distance matrix. For a complex it
+    has a row for each vertex, and may be left out if the complex has positions; for an image it
+    may always be. With more than two columns or axes, all is projected on the plane that shows the
+    cycle best; three on 3-D axes are drawn as they are.
     """
     if not isinstance(p, Persistence):
         raise ValueError(
-            f"cycle: p must be a result of cf.rips, got {type(p).__name__}. "
-            "An analysis draws its cycles in its report, with to_html."
+            f"cycle: p must be a result of cf.rips, alpha, cubical or persistence, got "
+            f"{type(p).__name__}. An analysis draws its cycles in its report, with to_html."
         )
-    points = as_floats("X", X).astype(np.float64)
-    simplices = np.ascontiguousarray(p.cycle(k, i)[0], dtype=np.int64)
-    if points.ndim != 2 or len(points) <= simplices.max():
-        raise ValueError(
-            f"cycle: X must have shape (n, d) and reach row {simplices.max()}, got {points.shape}. "
-            "Pass coordinates with a row for each point that p was computed from."
-        )
-    k = simplices.shape[1] - 1  # The caller's may count from the end.
-    in_space = ax is not None and ax.name == "3d"
-    if in_space and points.shape[1] != 3:
-        raise ValueError(f"cycle: 3-D axes need X with 3 columns, got {points.shape[1]}.")
-    if not in_space:
-        points = _core.project_on_cycle(points, simplices)
+    cells = p.cycle(k, i)[0]
+    k %= len(p)  # The caller's may count from the end.
+    figure = cycle_figure(p, X, k, cells, in_space=ax is not None and ax.name == "3d")
     ax = ax or _new_axes()
-    color = degree_color(k)
-    ax.plot(*points.T, ".", color=_POINT_COLOR, markersize=4, alpha=0.5, mew=0, zorder=1)
-    edges = points[faces(simplices, 2)]
-    width = 2 if k == 1 else 0.5
-    if in_space:
-        from mpl_toolkits.mplot3d.art3d import Line3DCollection  # type: ignore[import-untyped]
-
-        ax.add_collection(Line3DCollection(edges, color=color, linewidth=width), autolim=False)
-    else:
-        triangles = list(points[faces(simplices, 3)])
-        ax.add_collection(PolyCollection(triangles, facecolor=color, alpha=0.08, linewidth=0))
-        ax.add_collection(LineCollection(list(edges), color=color, linewidth=width))
-    ax.plot(*points[np.unique(simplices)].T, "o", color=color, markersize=4 if k <= 1 else 2)
+    figure.draw(ax, k)
     birth, death = p[k][i]
     ax.set_title(f"{degree_noun(k).capitalize()} from {birth:.3g} to {death:.3g}")
-    ax.set_aspect("equal", adjustable="datalim")
     return ax
 
 
@@ -172,14 +161,32 @@ def _label(k: int) -> str:
     return f"$H_{{{k}}}$"
 
 
-def _place_of_infinity(p: Bars) -> float:
-    ends = np.concatenate([p[k].ravel() for k in range(p.max_dim + 1)])
-    last = float(ends[np.isfinite(ends)].max(initial=0))
+def _method(p: Bars) -> str:
+    """The key of a result's source."""
+    source = getattr(p, "_source", None)
+    if source is None:
+        return "rips" if (p[0][:, 0] == 0).all() and (p[0][:, 1] >= 0).all() else ""
+    return str(getattr(source, "inner", source).key)
+
+
+def _range_of(p: Bars) -> tuple[float, float]:
+    """Where the filtration starts, and where to draw a death that never comes."""
+    bars = np.concatenate([p[k] for k in range(p.max_dim + 1)])
+    sign = -1 if (bars[:, 1] < bars[:, 0]).any() else 1
+    ends = sign * bars[np.isfinite(bars)]
+    first, last = (float(ends.min()), float(ends.max())) if len(ends) else (0.0, 0.0)
     # Bars that a threshold cut off lasted up to it, and must not look short. One piece never ends.
     threshold = getattr(p, "threshold", np.inf)
-    if np.isinf(ends).sum() > 1 and np.isfinite(threshold):
+    if np.isinf(bars).sum() > 1 and np.isfinite(threshold):
         last = max(last, threshold)
-    return 1.1 * (last or 1)
+    span = last - first or abs(first) or 1
+    if np.isinf(bars[:, 0]).any():  # There from the start.
+        first -= 0.1 * span
+    return sign * first, sign * (last + 0.1 * span if last > first else first + 1.1 * span)
+
+
+def _infinity(start: float, never: float) -> str:
+    return "∞" if never > start else "\N{MINUS SIGN}∞"
 
 
 def _stands_out(p: Bars, k: int) -> NDArray[np.bool_]:

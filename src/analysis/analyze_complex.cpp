@@ -86,7 +86,7 @@ CellCycle cycle_of(const Complex& complex, int degree, const Chain& chain) {
   for (const Located found : complex.locate(degree, {labels, starts})) {
     if (found.cell != kNoCell) cycle.cells.push_back(found.cell);
   }
-  cycle.parts = degree == 1 ? closed_paths(labels) : std::vector{detail::distinct_rows(labels)};
+  cycle.parts = degree == 1 ? closed_paths(labels) : std::vector(1, detail::distinct_rows(labels));
   return cycle;
 }
 

@@ -55,7 +55,8 @@ class DarkSearch {
         bool counts = is_dark(found_.bars(degree)[bar]);
         if (counts && degree == 0) {
           pixels = spot_pixels(bar);
-          counts = static_cast<double>(pixels.size()) <= kLargestSpotShare * static_cast<double>(grid_.size()) &&
+          counts = static_cast<double>(pixels.size()) <=
+                       kLargestSpotShare * static_cast<double>(grid_.size()) &&
                    std::ranges::none_of(pixels, [&](Index pixel) { return closes_a_hole[pixel]; });
         }
         if (!counts) {
@@ -226,7 +227,8 @@ ImageAnalysis analyze_image(MatrixView values, std::span<const Index> shape,
   const Triple finest = bins_for(full, options.max_pixels);
   ImageAnalysis first = look(finest);
   // A sixteenth of the pixels have a quarter of the noise.
-  for (Index most = binned_size(full, finest) / 16; first.features.empty() && most >= kFewestPixels; most /= 16) {
+  for (Index most = binned_size(full, finest) / 16; first.features.empty() && most >= kFewestPixels;
+       most /= 16) {
     ImageAnalysis coarser = look(bins_for(full, most));
     if (!coarser.features.empty()) return coarser;
   }

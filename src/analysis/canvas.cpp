@@ -64,8 +64,8 @@ void Canvas::over_line(Spot from, Spot to, float radius, const Paint& paint) {
   const float dx = to.x - from.x;
   const float dy = to.y - from.y;
   const float square = dx * dx + dy * dy;
-  const auto [top, bottom] = pixels_between(std::min(from.y, to.y) - reach,
-                                            std::max(from.y, to.y) + reach, sketch_.rows);
+  const auto [top, bottom] =
+      pixels_between(std::min(from.y, to.y) - reach, std::max(from.y, to.y) + reach, sketch_.rows);
   for (Index row = top; row < bottom; ++row) {
     const float y = centre_of(row) - from.y;
     // Only the part of the line within reach of this row matters to it.

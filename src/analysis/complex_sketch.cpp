@@ -122,8 +122,8 @@ Model model_of(const Complex& complex, Random random) {
 
 /// Lit from the viewer's upper left, on both sides.
 std::uint8_t shade_of(Spot a, Spot b, Spot c) {
-  const Vector normal = cross({b.x - a.x, b.y - a.y, b.depth - a.depth},
-                              {c.x - a.x, c.y - a.y, c.depth - a.depth});
+  const Vector normal =
+      cross({b.x - a.x, b.y - a.y, b.depth - a.depth}, {c.x - a.x, c.y - a.y, c.depth - a.depth});
   const double length = std::sqrt(dot(normal, normal));
   const double light = length > 0 ? std::abs(dot(normal, {-0.28, -0.38, 0.88})) / length : 0;
   return static_cast<std::uint8_t>(110 + 125 * light);

@@ -49,7 +49,8 @@ std::vector<Cell> find_pinches(const Complex& complex, Monitor& monitor) {
   return pinches;
 }
 
-/// Face f has the sides 2f and 2f + 1. A surface is one-sided if a walk leads from one to the other.
+/// Face f has the sides 2f and 2f + 1. A surface is one-sided if a walk leads from one to the
+/// other.
 bool is_orientable(const Complex& surface, Monitor& monitor) {
   const CellLists& edges = surface.facets(2);
   UnionFind sides(2 * edges.size());

@@ -26,7 +26,8 @@ Grid binned(MatrixView values, Triple shape, Triple bins, Monitor& monitor) {
         Triple high;
         double count = 1;
         for (int axis = 0; axis < 3; ++axis) {
-          high[axis] = low[axis] + 1 == grid.shape[axis] ? shape[axis] : (low[axis] + 1) * bins[axis];
+          high[axis] =
+              low[axis] + 1 == grid.shape[axis] ? shape[axis] : (low[axis] + 1) * bins[axis];
           low[axis] *= bins[axis];
           count *= static_cast<double>(high[axis] - low[axis]);
         }

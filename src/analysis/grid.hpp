@@ -20,7 +20,9 @@ struct Grid {
   Buffer<double> values;
 
   [[nodiscard]] Index size() const { return shape[0] * shape[1] * shape[2]; }
-  [[nodiscard]] Index flat(Triple at) const { return (at[0] * shape[1] + at[1]) * shape[2] + at[2]; }
+  [[nodiscard]] Index flat(Triple at) const {
+    return (at[0] * shape[1] + at[1]) * shape[2] + at[2];
+  }
   [[nodiscard]] Triple place(Index pixel) const {
     return {pixel / (shape[1] * shape[2]), pixel / shape[2] % shape[1], pixel % shape[2]};
   }
@@ -36,9 +38,13 @@ class Flood {
   explicit Flood(const Grid& grid) : grid_(grid), is_reached_(grid.size()) {}
 
   /// The pixels at or below `level` that touch `seed`, also across corners.
-  [[nodiscard]] std::vector<Index> below(Index seed, double level) { return fill(seed, level, true); }
+  [[nodiscard]] std::vector<Index> below(Index seed, double level) {
+    return fill(seed, level, true);
+  }
   /// Those above it, which must share a side: the complement of such a set falls apart in that way.
-  [[nodiscard]] std::vector<Index> above(Index seed, double level) { return fill(seed, level, false); }
+  [[nodiscard]] std::vector<Index> above(Index seed, double level) {
+    return fill(seed, level, false);
+  }
 
  private:
   std::vector<Index> fill(Index seed, double level, bool is_below);

@@ -42,7 +42,8 @@ Window close_up(const Grid& grid, Window box) {
       std::max(2 * std::max({box.size(0), box.size(1), box.size(2)}), kLeastCloseUpPixels);
   for (int axis = 0; axis < 3; ++axis) {
     const Index size = std::min(side, grid.shape[axis]);
-    box.low[axis] = std::clamp<Index>((box.low[axis] + box.high[axis] - size) / 2, 0, grid.shape[axis] - size);
+    box.low[axis] =
+        std::clamp<Index>((box.low[axis] + box.high[axis] - size) / 2, 0, grid.shape[axis] - size);
     box.high[axis] = box.low[axis] + size;
   }
   return box;
@@ -98,13 +99,16 @@ class Projection {
       return Spot{static_cast<float>(x * cols_) / static_cast<float>(width_),
                   static_cast<float>(y * rows_) / static_cast<float>(height_)};
     };
-    const auto side = [&](Spot from, Spot to) { canvas_.mark_line(from, to, kOutlineRadius, mark); };
+    const auto side = [&](Spot from, Spot to) {
+      canvas_.mark_line(from, to, kOutlineRadius, mark);
+    };
     for (const Index cell : cells) {
       const Index y = cell / width_;
       const Index x = cell % width_;
       if (y == 0 || !is_inside[cell - width_]) side(corner(y, x), corner(y, x + 1));
       if (x == 0 || !is_inside[cell - 1]) side(corner(y, x), corner(y + 1, x));
-      if (y + 1 == height_ || !is_inside[cell + width_]) side(corner(y + 1, x), corner(y + 1, x + 1));
+      if (y + 1 == height_ || !is_inside[cell + width_])
+        side(corner(y + 1, x), corner(y + 1, x + 1));
       if (x + 1 == width_ || !is_inside[cell + 1]) side(corner(y, x + 1), corner(y + 1, x + 1));
     }
   }
@@ -159,7 +163,8 @@ Sketch sketch_series(const Grid& grid, const Window& window, std::span<const Ima
 }
 
 /// In a volume, a ring is seen through the slab in which it is thinnest, and others in one slice.
-Sketch sketch_feature(const Grid& grid, const ImageAnalysis& analysis, const ImageFeature& feature) {
+Sketch sketch_feature(const Grid& grid, const ImageAnalysis& analysis,
+                      const ImageFeature& feature) {
   const Window box = box_of(grid, feature.pixels);
   Window window = close_up(grid, box);
   if (analysis.shape.size() == 1) return sketch_series(grid, window, {&feature, 1});

@@ -66,7 +66,8 @@ Mesh read_mesh(const std::filesystem::path& path, const ProgressCallback& progre
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
     throw std::system_error(std::make_error_code(std::errc::io_error), name);
   }
-  return (extension == ".obj" ? parse_obj : parse_off)({bytes.data(), bytes.size()}, name, progress);
+  return (extension == ".obj" ? parse_obj : parse_off)({bytes.data(), bytes.size()}, name,
+                                                       progress);
 }
 
 }  // namespace

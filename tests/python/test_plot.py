@@ -94,3 +94,46 @@ def test_an_analysis_is_drawn_and_an_array_is_refused(ax, draw):
     assert draw(cf.analyze(planted.circle(50)), ax=ax) is ax
     with pytest.raises(ValueError, match="p must be a result"):
         draw(np.array([[0.0, 1.0]]), ax=ax)
+
+
+@pytest.mark.parametrize("superlevel", [False, True])
+def test_negative_and_falling_bars_are_in_view(ax, superlevel):
+    sign = -1 if superlevel else 1
+    p = cf.cubical(sign * np.array([-50, -30, -40, -35]), superlevel=superlevel)
+    cf.plot.diagram(p, ax=ax)
+    points = ax.collections[0].get_offsets()
+    assert_allclose(points, sign * np.array([[-50, -28], [-40, -30]]))
+    assert ax.get_xlim()[0] < points.min() < points.max() < ax.get_xlim()[1] < points.max() + 3
+    ax.clear()
+    cf.plot.barcode(p, ax=ax)
+    assert_allclose(np.array(ax.collections[0].get_segments())[:, :, 0], points)
+    assert ax.get_xlabel() == "Value"
+
+
+def test_a_cycle_on_an_image_goes_round_its_pixel(ax):
+    image = np.ones((3, 5))
+    image[1, 3] = 9
+    cf.plot.cycle(cf.cubical(image), ax=ax)
+    corners = np.concatenate(ax.collections[-1].get_segments())
+    assert (corners.min(axis=0) < (3, 1)).all()
+    assert (corners.max(axis=0) > (3, 1)).all()
+    assert_array_equal(ax.images[0].get_array(), image)
+
+
+def test_a_cycle_on_a_mesh_is_drawn_at_its_positions(ax):
+    K = cf.Complex([[0, 1], [1, 2], [2, 3], [3, 0], [0, 4]], [*RECTANGLE, [9, 9]])
+    part = K.subcomplex(vertices=[0, 1, 2, 3])
+    cf.plot.cycle(cf.persistence(part, [0, 1, 2, 3]), ax=ax)
+    corners = np.concatenate(ax.collections[-1].get_segments())
+    assert_array_equal(np.unique(corners, axis=0), sorted(RECTANGLE))
+
+
+@pytest.mark.parametrize("projection", [None, "3d"])
+@pytest.mark.parametrize("degree", [0, 1, 2])
+def test_every_degree_of_a_surface_and_of_a_volume_is_drawn(projection, degree):
+    K = cf.Complex.from_polygons(*planted.quad_surface(6))
+    volume = np.random.default_rng(0).random((6, 6, 6))
+    for p in (cf.persistence(K, K.points[:, 0]), cf.cubical(volume)):
+        ax = cf.plot.cycle(p, k=degree, ax=Figure().add_subplot(projection=projection))
+        ax.figure.savefig(io.BytesIO(), format="png", dpi=20)
+        assert f"from {p[degree][0, 0]:.3g}" in ax.get_title()

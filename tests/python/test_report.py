@@ -1,10 +1,13 @@
 """The HTML report, as text and in a browser."""
 
+import base64
+import io
 import shutil
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import cofacet as cf
 import planted
@@ -90,3 +93,31 @@ def test_far_rows_do_not_shrink_a_loop_to_a_dot(tmp_path, page):
     page.wait_for_selector("#feature-0 .js-line", state="attached")
     low, high = page.evaluate("document.getElementById('feature-0').layout.xaxis.range")
     assert -10 < low < -1 < 1 < high < 10
+
+
+def test_a_complex_is_drawn_without_scripts(tmp_path, page):
+    names = MARKUP[:3]
+    cf.analyze(cf.Complex([names[:2], names[1:], names[::2]])).to_html(tmp_path / "r.html")
+    page.goto((tmp_path / "r.html").as_uri())
+    assert page.locator("script, b").count() == 0
+    assert MARKUP[0] in page.text_content(".preview")
+    assert page.evaluate("[...document.images].map((image) => image.naturalWidth)") == [720, 720]
+
+
+def test_an_image_has_its_marks_and_both_diagrams(tmp_path, page):
+    complaints = []
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    result = cf.analyze(planted.spots_and_ring(), kind="image")
+    result.to_html(tmp_path / "r.html")
+    page.goto((tmp_path / "r.html").as_uri())
+    page.wait_for_selector("#diagram .point", state="attached")
+    assert (page.locator("#features img").count(), complaints) == (4, [])
+
+    address = page.get_attribute("#picture", "src")
+    picture = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2])))
+    red, _, blue = np.asarray(picture, dtype=int).transpose(2, 0, 1)
+    is_loop_color = (red - blue > 100) & (red > 195)
+    scale = picture.width / 120
+    np.testing.assert_allclose(
+        np.median(np.argwhere(is_loop_color), axis=0) / scale, (65, 85), atol=3
+    )

@@ -44,8 +44,8 @@ struct ImageAnalysisOptions {
 };
 
 /// Finds what stands out from the noise and the background of a series, an image or a volume.
-/// `values` holds its pixels in row-major order, in a matrix of any shape. If nothing does, it looks
-/// again with wider bins, which show what is large but faint. docs/analyze.md has the rules.
+/// `values` holds its pixels in row-major order, in a matrix of any shape. If nothing does, it
+/// looks again with wider bins, which show what is large but faint. docs/analyze.md has the rules.
 /// @throws std::invalid_argument unless `shape` has 1 to 3 axes and fits the values, on a value
 /// that is not finite, and on a bad option; OutOfMemory; Cancelled.
 [[nodiscard]] ImageAnalysis analyze_image(MatrixView values, std::span<const Index> shape,

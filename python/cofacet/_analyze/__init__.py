@@ -12,7 +12,17 @@ import numpy as np
 from .._arguments import as_integer
 from .._complex import Complex
 from .._graph import Graph
-from .._read import CellData, Data, Distances, EdgeList, Pixels, ReadOptions, Table, read_any, table_from
+from .._read import (
+    CellData,
+    Data,
+    Distances,
+    EdgeList,
+    Pixels,
+    ReadOptions,
+    Table,
+    read_any,
+    table_from,
+)
 from .._read.dispatch import kind_of
 from .._read.images import pixels_in_memory
 from .._read.labels import graph_complex
@@ -97,7 +107,13 @@ def analyze(
         for name, value in (("max_dim", max_dim), ("landmarks", landmarks))
     )
     settings = Settings(
-        as_texts(columns), as_texts(exclude), scale, metric, max_dim, landmarks, as_integer("seed", seed)
+        as_texts(columns),
+        as_texts(exclude),
+        scale,
+        metric,
+        max_dim,
+        landmarks,
+        as_integer("seed", seed),
     )
     spellings = as_texts(missing) or []
     are_distances = metric == "precomputed"

@@ -41,7 +41,7 @@ def tell(result: "ComplexAnalysis") -> Story:
         choices={
             "File": [note for note in result.source.notes if not is_a_doubt(note)],
             "Method": [
-                "All counts are exact, and come from how the cells are joined, not from their size.",
+                "All counts are exact. They come from how the cells are joined, not their size.",
                 *[cut] * result.is_cut,
             ],
         },
@@ -85,7 +85,9 @@ def _pieces(result: "ComplexAnalysis") -> Finding:
     sizes = result.pieces.sizes
     if len(sizes) == 1:
         return Finding(0, False, "It is one piece.", "Edges lead from any vertex to any other.")
-    evidence = f"They hold {series([f'{size:,}' for size in sizes[:12]], 10, rest='fewer')} vertices."
+    evidence = (
+        f"They hold {series([f'{size:,}' for size in sizes[:12]], 10, rest='fewer')} vertices."
+    )
     if isolated := result.gluing.isolated_vertices:
         evidence += f" {_cells(result, isolated, 0)} {_verb(isolated, 'lie')} on no edge."
     return Finding(0, True, f"It has {len(sizes):,} separate pieces.", evidence)
@@ -124,13 +126,17 @@ def _card(result: "ComplexAnalysis", cycle: "CellCycle") -> Card:
 
 
 def _torsion(result: "ComplexAnalysis") -> Finding:
-    groups = [f"{torsion_text(orders)} in degree {k}" for k, orders in enumerate(result.torsion) if orders]
+    groups = [
+        f"{torsion_text(orders)} in degree {k}" for k, orders in enumerate(result.torsion) if orders
+    ]
     evidence = "A cycle of order n bounds nothing, but n times that cycle does."
     return Finding(TORSION_HUE, True, f"It has torsion: {series(groups)}.", evidence)
 
 
 def torsion_text(orders: tuple[int, ...]) -> str:
-    groups = (f"Z/{n}" if times == 1 else f"(Z/{n})^{times}" for n, times in Counter(orders).items())
+    groups = (
+        f"Z/{n}" if times == 1 else f"(Z/{n})^{times}" for n, times in Counter(orders).items()
+    )
     return " + ".join(groups)
 
 
@@ -139,18 +145,32 @@ def _boundary(result: "ComplexAnalysis") -> Finding:
     top = _cells(result, 1, dim).removeprefix("1 ")
     ridge = _cells(result, 1, dim - 1).removeprefix("1 ")
     if not len(gluing.boundary):
-        return Finding(BOUNDARY_HUE, False, "It has no boundary.", f"No {ridge} has just one {top}.")
+        return Finding(
+            BOUNDARY_HUE, False, "It has no boundary.", f"No {ridge} has just one {top}."
+        )
     pieces = count(gluing.boundary_pieces, "closed curve" if result.surface else "piece")
     size = _cells(result, len(gluing.boundary), dim - 1)
-    return Finding(BOUNDARY_HUE, True, f"Its boundary is {pieces}.", f"That is {size} of one {top} each.")
+    return Finding(
+        BOUNDARY_HUE, True, f"Its boundary is {pieces}.", f"That is {size} of one {top} each."
+    )
 
 
 def _manifold(result: "ComplexAnalysis") -> Finding:
     gluing, dim = result.gluing, result.complex.dim
     if result.surface:
         if result.surface.orientable:
-            return Finding(JUNCTION_HUE, False, "It is a two-sided surface.", "Its faces can all be turned the same way.")
-        return Finding(JUNCTION_HUE, True, "It is a one-sided surface.", "Its faces cannot all be turned the same way.")
+            return Finding(
+                JUNCTION_HUE,
+                False,
+                "It is a two-sided surface.",
+                "Its faces can all be turned the same way.",
+            )
+        return Finding(
+            JUNCTION_HUE,
+            True,
+            "It is a one-sided surface.",
+            "Its faces cannot all be turned the same way.",
+        )
     tops = _cells(result, 2, dim).removeprefix("2 ")
     flaws = []
     if n := len(gluing.junctions):
@@ -161,7 +181,9 @@ def _manifold(result: "ComplexAnalysis") -> Finding:
         flaws.append(f"{count(n, 'lower cell')} {_verb(n, 'bound')} nothing")
     if not flaws:
         ridge = _cells(result, 1, dim - 1).removeprefix("1 ")
-        return Finding(JUNCTION_HUE, False, "It does not branch.", f"At most two {tops} share a {ridge}.")
+        return Finding(
+            JUNCTION_HUE, False, "It does not branch.", f"At most two {tops} share a {ridge}."
+        )
     claim = "It is no surface." if dim == 2 else "It is no manifold."
     return Finding(JUNCTION_HUE, True, claim, f"{series(flaws).capitalize()}.")
 
@@ -195,6 +217,10 @@ def _legend(result: "ComplexAnalysis") -> dict[str, int]:
     marks = (
         ("Loops", 1, result.loops),
         ("Boundary", BOUNDARY_HUE, has_seams and len(gluing.boundary)),
-        ("Junctions and pinches", JUNCTION_HUE, has_seams and len(gluing.junctions) + len(gluing.pinches)),
+        (
+            "Junctions and pinches",
+            JUNCTION_HUE,
+            has_seams and len(gluing.junctions) + len(gluing.pinches),
+        ),
     )
     return {name: hue for name, hue, is_drawn in marks if is_drawn}

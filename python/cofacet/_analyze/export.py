@@ -69,7 +69,11 @@ def short_document(result: "Analysis", barcode: Barcode, rows: int) -> dict[str,
         for s in barcode.searches
     )
     content = _json.document(
-        Barcode(tuple(longest)), options=result.options, sha256=result.source.sha256, rows=rows, columns=()
+        Barcode(tuple(longest)),
+        options=result.options,
+        sha256=result.source.sha256,
+        rows=rows,
+        columns=(),
     )
     for entry, search in zip(content["persistence"], barcode.searches, strict=True):
         entry["count"], entry["count_significant"] = len(search.bars), len(search.significant)

@@ -51,7 +51,9 @@ def tell(result: "ImageAnalysis") -> Story:
             "Level": [f"The background is the median, {distance(result.background)}."],
         },
         caption=_CAPTIONS[result.source.kind],
-        cards_title=cards_title(list(plurals), len(result.features), sum(counts.values()), "the clearest"),
+        cards_title=cards_title(
+            list(plurals), len(result.features), sum(counts.values()), "the clearest"
+        ),
         legend={name.capitalize(): hue for name, hue in plurals.items()},
     )
 
@@ -97,11 +99,15 @@ def _finding(result: "ImageAnalysis", tone: str, degree: int) -> Finding:
     birth, death = search.bars[search.significant[-1]]
     subject = "It" if n_found == 1 else "The weakest"
     if degree == 0:
-        evidence = f"{subject} reaches {distance(birth)}, on a background of {distance(result.background)}."
+        evidence = f"{subject} reaches {distance(birth)}, "
+        evidence += f"on a background of {distance(result.background)}."
     else:
         inside = "a cavity" if degree == 2 else "a middle"
-        evidence = f"{subject} closes at {distance(birth)}, around {inside} that reaches {distance(death)}."
-    claim = f"{count(n_found, noun(result, tone, degree))} {'stands' if n_found == 1 else 'stand'} out."
+        evidence = f"{subject} closes at {distance(birth)}, "
+        evidence += f"around {inside} that reaches {distance(death)}."
+    claim = (
+        f"{count(n_found, noun(result, tone, degree))} {'stands' if n_found == 1 else 'stand'} out."
+    )
     cards = [_card(result, f) for f in result.features if (f.tone, f.degree) == (tone, degree)]
     return Finding(hue_of(tone, degree), True, claim, evidence, cards)
 
@@ -110,7 +116,13 @@ def _card(result: "ImageAnalysis", feature: "Region") -> Card:
     n_axes, name = len(result.shape), title(result, feature)
     axes = AXES[-n_axes:] if n_axes > 1 else ("sample",)
     place = ", ".join(f"{axis} {at:,.0f}" for axis, at in zip(axes, feature.centre, strict=True))
-    verb = "covers" if not feature.degree else "encloses" if feature.degree == n_axes - 1 else "runs through"
+    verb = (
+        "covers"
+        if not feature.degree
+        else "encloses"
+        if feature.degree == n_axes - 1
+        else "runs through"
+    )
     size = f"{verb} {count(size_of(result, feature), _UNITS[result.source.kind])}"
     span = f"reaches {distance(feature.birth)}"
     if feature.degree:

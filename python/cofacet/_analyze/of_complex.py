@@ -23,7 +23,7 @@ from .story import Story, field_name
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CellCycle(Cycle):
-    """One cycle of a basis. Its rows are vertices, and its simplices as `Complex.cells` has them."""
+    """One cycle of a basis. Its rows are vertices, and its simplices as in `Complex.cells`."""
 
     sketch: str
     """Its picture, as a ``data:`` address."""
@@ -133,7 +133,9 @@ def analyze_cells(data: CellData, settings: Settings) -> ComplexAnalysis:
         repeated_positions=found["repeated_positions"],
         features=features,
         picture=Picture(**found["picture"]),
-        sketch=as_address(found["sketch"], [f.degree for f in features] + [BOUNDARY_HUE, JUNCTION_HUE]),
+        sketch=as_address(
+            found["sketch"], [f.degree for f in features] + [BOUNDARY_HUE, JUNCTION_HUE]
+        ),
     )
 
 

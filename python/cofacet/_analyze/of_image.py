@@ -134,5 +134,7 @@ def analyze_pixels(data: Pixels, settings: Settings) -> ImageAnalysis:
         bins=tuple(found["bins"]),
         background=found["background"],
         features=features,
-        sketch=as_address(found["sketch"], [image_words.hue_of(f.tone, f.degree) for f in features]),
+        sketch=as_address(
+            found["sketch"], [image_words.hue_of(f.tone, f.degree) for f in features]
+        ),
     )

@@ -1,4 +1,4 @@
-"""From a table or distances to a `TableAnalysis`: the calls into C++, and the caller's row numbers."""
+"""From a table or distances to its analysis: the calls into C++, and the caller's row numbers."""
 
 import hashlib
 from collections.abc import Iterable
@@ -95,7 +95,14 @@ def _analyze_space(
 ) -> TableAnalysis:
     """`rows` gives the caller's row for each point of the space."""
     with progress_bar() as progress:
-        found = _core.analyze(space, str(settings.scale), settings.max_dim, settings.landmarks, settings.seed, progress)
+        found = _core.analyze(
+            space,
+            str(settings.scale),
+            settings.max_dim,
+            settings.landmarks,
+            settings.seed,
+            progress,
+        )
     searches = tuple(
         Search(**search | {"set_aside": rows[search["set_aside"]]}) for search in found["searches"]
     )

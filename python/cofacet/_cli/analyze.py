@@ -28,7 +28,9 @@ Json = Annotated[
 ]
 Labels = Annotated[
     str | None,
-    typer.Option(metavar="FILE", help="Write a CSV file with a line for every input row."),
+    typer.Option(
+        metavar="FILE", help="Write a CSV file with a line for every input row or vertex."
+    ),
 ]
 Scale = Annotated[
     str,
@@ -49,7 +51,9 @@ MaxDim = Annotated[
 ]
 Landmarks = Annotated[
     int | None,
-    typer.Option(min=1, metavar="N", help="Use at most N rows; by default set by the data's size."),
+    typer.Option(
+        min=1, metavar="N", help="Use at most N rows or pixels; by default set by the data's size."
+    ),
 ]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="For samples and shuffles.")]
 
@@ -67,6 +71,7 @@ def analyze(
     landmarks: Landmarks = None,
     seed: Seed = 0,
     kind: options.As = None,
+    weld: options.Weld = False,
     sheet: options.Sheet = None,
     missing: options.Missing = None,
     header: options.Header = None,
@@ -78,14 +83,15 @@ def analyze(
 
     It finds pieces, loops and voids and the rows that form them, chooses columns and a scale by
     itself, and says what it chose. Rows are named by their place among the file's data rows,
-    counted from 0.
+    counted from 0. Of a mesh or a graph it says what it is, and of an image what stands out in it.
     """
     from dataclasses import replace
 
-    from .._analyze import example, export, words
-    from .._analyze.run import Settings, analyze_read
+    from .._analyze import analyze_read, example, export
+    from .._analyze.settings import Settings
+    from .._analyze.story import series
     from .._json import encode
-    from .._read import Distances, Table, table_from
+    from .._read import Data, table_from
     from .._report import render
 
     if json is None:
@@ -93,15 +99,15 @@ def analyze(
     options.check_outputs(
         file, {"--output": output, "--json": json, "--labels": labels}, tables=["--labels"]
     )
-    reading = options.Reading(kind, sheet, missing, header, decimal, encoding)
-    data: Table | Distances
+    reading = options.Reading(kind, sheet, missing, header, decimal, encoding, weld)
+    data: Data
     if file is None:
         if reading != options.Reading(missing=missing):
             raise typer.BadParameter("an option for reading needs a file.", param_hint="FILE")
         name, data = example.NAME, table_from(example.machine_readings(), missing or ())
     else:
         name = "standard input" if file == options.STANDARD_STREAM else Path(file).name
-        data = reading.read(file)
+        data = reading.read_any(file, columns, max_dim)
     settings = Settings(columns, exclude, scale, metric, max_dim, landmarks, seed)
     with naming_options():
         result = analyze_read(data, settings, name)
@@ -114,7 +120,7 @@ def analyze(
     )
     written = [path for path in (output, json, labels) if path not in (None, "-")]
     show = tell if json == options.STANDARD_STREAM else say
-    show(*words.summary(result), "", f"Wrote {words.series(written)}.")
+    show(*result._story().summary(), "", f"Wrote {series(written)}.")
 
 
 def _json_beside(report: str) -> str | None:

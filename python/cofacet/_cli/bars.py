@@ -4,10 +4,7 @@ import codecs
 import csv
 import math
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, BinaryIO
 
 from .._escape import spreadsheet_text
 from .._persistence import Persistence
@@ -18,8 +15,8 @@ _LONGEST_SHOWN = 5
 _OUTSTANDING_SHOWN = 20
 
 
-def summary(result: Persistence) -> list[str]:
-    """For each degree, its longest bars and those that stand out."""
+def summary(result: Persistence, places: str) -> list[str]:
+    """For each degree, its longest bars and those that stand out, with their `places`."""
     lines = []
     if result.landmarks is not None:
         lines.append(
@@ -29,7 +26,7 @@ def summary(result: Persistence) -> list[str]:
     if math.isfinite(result.threshold):
         lines.append(f"A death of inf is one beyond the threshold, {result.threshold:.6g}.")
     for degree in range(result.max_dim + 1):
-        lines += ["", *_degree_summary(result, degree)]
+        lines += ["", *_degree_summary(result, degree, places)]
     return lines
 
 
@@ -46,7 +43,7 @@ def _records(
     result: Persistence, degree: int, row_names: Sequence[str] | None
 ) -> Iterator[list[object]]:
     outstanding = set(map(int, result.significant(degree)))
-    births, deaths = result.pairs(degree)
+    births, deaths = (ends.tolist() for ends in result.pairs(degree))
     for index, (birth, death) in enumerate(result[degree].tolist()):
         simplices = _vertices(births[index]), _vertices(deaths[index])
         record = [degree, birth, death, int(index in outstanding), *map(_spaced, simplices)]
@@ -55,7 +52,7 @@ def _records(
         yield record
 
 
-def _degree_summary(result: Persistence, degree: int) -> list[str]:
+def _degree_summary(result: Persistence, degree: int, places: str) -> list[str]:
     bars = result[degree]
     title = f"Degree {degree}{_FEATURES.get(degree, '')}"
     if not len(bars):
@@ -63,14 +60,14 @@ def _degree_summary(result: Persistence, degree: int) -> list[str]:
     outstanding = [int(index) for index in result.significant(degree)]
     shown = sorted({*range(min(len(bars), _LONGEST_SHOWN)), *outstanding[:_OUTSTANDING_SHOWN]})
     births, deaths = result.pairs(degree)
-    table = [["", "birth", "death", "length", "birth rows", "death rows"]]
+    table = [["", "birth", "death", "length", f"birth {places}", f"death {places}"]]
     for index in shown:
         birth, death = bars[index]
         table.append(
             [
                 "*" if index in outstanding else "",
-                *(f"{value:.6g}" for value in (birth, death, death - birth)),
-                *(_spaced(_vertices(ends[index])) for ends in (births, deaths)),
+                *(f"{value:.6g}" for value in (birth, death, abs(death - birth))),
+                *(_spaced(_vertices(ends[index].tolist())) for ends in (births, deaths)),
             ]
         )
     verb = "stands" if len(outstanding) < 2 else "stand"
@@ -79,12 +76,14 @@ def _degree_summary(result: Persistence, degree: int) -> list[str]:
     return [f"{title}: {count(len(bars), 'bar')}, {verdict}", *_aligned(table), *more]
 
 
-def _vertices(simplex: NDArray[np.int64]) -> list[int]:
+def _vertices(simplex: list[Any]) -> list[Any]:
     """Empty for the death of a bar that never ends."""
-    return [vertex for vertex in simplex.tolist() if vertex >= 0]
+    return [vertex for vertex in simplex if vertex != -1]
 
 
-def _spaced(simplex: list[int]) -> str:
+def _spaced(simplex: list[Any]) -> str:
+    if simplex and isinstance(simplex[0], str):
+        return spreadsheet_text(" | ".join(simplex))
     return " ".join(map(str, simplex))
 
 

@@ -18,41 +18,49 @@ import typer
 
 from .._atomic import atomic_write
 from .._escape import printable
+from .messages import naming_options
 
 if TYPE_CHECKING:
-    from .._read import Distances, Table
+    from .._read import Data, Distances, ReadOptions, Table
 
 STANDARD_STREAM = "-"
-_KINDS = ("points", "distances", "lower-distance", "upper-distance", "sparse")
+_KINDS = (
+    *("points", "distances", "lower-distance", "upper-distance", "sparse"),
+    *("graph", "facets", "mesh", "image"),
+)
 _RIPSER_KINDS = {"point-cloud": "points", "distance": "distances"}
 _MARKS = {"point": ".", "comma": ","}
 SCALES = ("auto", "none", "standard")
-_DATA_EXTENSIONS = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".npy", ".npz", ".gz")
+_DATA_EXTENSIONS = (
+    *(".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".npy", ".npz", ".gz", ".zip"),
+    *(".obj", ".off", ".ply", ".stl", ".msh", ".mesh", ".vtk", ".vtu", ".edges", ".facets"),
+    *(".png", ".jpg", ".jpeg", ".tif", ".tiff"),
+)
 _METRICS = ("euclidean", "cosine", "manhattan", "chebyshev", "correlation")
 
 
-def _choice(word: str, choices: tuple[str, ...]) -> str:
+def choice(word: str, choices: tuple[str, ...]) -> str:
     if word not in choices:
         raise typer.BadParameter(f"{word!r} is not one of {', '.join(choices)}.")
     return word
 
 
 def _parse_kind(word: str) -> str:
-    return _choice(_RIPSER_KINDS.get(word.lower(), word.lower()), _KINDS)
+    return choice(_RIPSER_KINDS.get(word.lower(), word.lower()), _KINDS)
 
 
 def _parse_metric(word: str) -> str:
     if word.lower() == "precomputed":
         raise typer.BadParameter("for a file of distances, use --as distances.")
-    return _choice(word.lower(), _METRICS)
+    return choice(word.lower(), _METRICS)
 
 
 def parse_scale(word: str) -> str:
-    return _choice(word.lower(), SCALES)
+    return choice(word.lower(), SCALES)
 
 
 def _parse_decimal(word: str) -> str:
-    return word if word in _MARKS.values() else _MARKS[_choice(word.lower(), tuple(_MARKS))]
+    return word if word in _MARKS.values() else _MARKS[choice(word.lower(), tuple(_MARKS))]
 
 
 def _parse_encoding(name: str) -> str:
@@ -74,8 +82,8 @@ def _set_threads(count: int | None) -> int | None:
 
 
 FILE_HELP = (
-    "A table (CSV, TSV, spaces, Parquet, Excel, .npy, .npz) or distances, gzipped or not. "
-    "- is standard input."
+    "A table (CSV, TSV, spaces, Parquet, Excel, .npy, .npz), distances, a mesh, a graph or an "
+    "image, gzipped or not. - is standard input."
 )
 File = Annotated[str, typer.Argument(metavar="FILE", help=FILE_HELP, show_default=False)]
 As = Annotated[
@@ -90,6 +98,9 @@ As = Annotated[
 Sheet = Annotated[
     str | None,
     typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook, or array of an .npz."),
+]
+Weld = Annotated[
+    bool, typer.Option("--weld", help="Merge the vertices of a mesh that lie at equal positions.")
 ]
 Missing = Annotated[
     list[str] | None,
@@ -165,13 +176,30 @@ class Reading(NamedTuple):
     header: bool | None = None
     decimal: str | None = None
     encoding: str = "utf-8"
+    weld: bool = False
 
     def read(self, file: str) -> "Table | Distances":
         """The command shows the result's notes."""
-        from .._read import ReadOptions, read
+        from .._read import read
+
+        return read(file, self._options())
+
+    def read_any(self, file: str, columns: list[str] | None, max_dim: int | None) -> "Data":
+        """Also a graph, an image, or a complex with the cells that degree `max_dim` needs."""
+        from .._read import read_any
+
+        cells = None if max_dim is None else max_dim + 1
+        try:
+            return read_any(file, self._options(columns=tuple(columns or ()), max_dim=cells))
+        except MemoryError:
+            with naming_options():
+                raise
+
+    def _options(self, **further: Any) -> "ReadOptions":
+        from .._read import ReadOptions
 
         given: dict[str, Any] = self._asdict() | {"missing": tuple(self.missing or ())}
-        return read(file, ReadOptions(**given))
+        return ReadOptions(**given | further)
 
     def by_option(self) -> dict[str, object]:
         """For the JSON."""

@@ -1,20 +1,13 @@
-"""``cofacet persistence``: the Rips barcode of a file's numbers as they are."""
+"""``cofacet persistence``: the barcode of a file's numbers as they are."""
 
 import math
-import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+from typing import Annotated, BinaryIO
 
 import typer
 
-from .._escape import listing
-from .._plural import count
 from . import options
-from .messages import naming_options, say, tell
-
-if TYPE_CHECKING:
-    from .._read import Table
-    from .._select import Points
+from .messages import say, tell
 
 _OUTPUT_EXTENSIONS = (".csv", ".cofacet")
 
@@ -32,8 +25,40 @@ def _check_threshold(threshold: float) -> float:
 
 
 MaxDim = Annotated[
-    int,
-    typer.Option(min=0, metavar="K", help="The highest degree: 0 is pieces, 1 loops, 2 voids."),
+    int | None,
+    typer.Option(
+        min=0,
+        metavar="K",
+        help="The highest degree: 0 is pieces, 1 loops, 2 voids. "
+        "By default 1 for Rips and for graphs, and else all.",
+    ),
+]
+Filtration = Annotated[
+    str | None,
+    typer.Option(
+        parser=lambda word: options.choice(word.lower(), ("rips", "alpha")),
+        metavar="rips|alpha",
+        help="For points. alpha gives radii, and is much faster in a few dimensions.",
+    ),
+]
+Superlevel = Annotated[
+    bool, typer.Option("--superlevel", help="For an image: let the brightest pixels enter first.")
+]
+Height = Annotated[
+    str | None,
+    typer.Option(
+        parser=lambda word: options.choice(word.lower(), ("x", "y", "z")),
+        metavar="x|y|z",
+        help="For a mesh: the axis along which its vertices enter; by default z, or y if flat.",
+    ),
+]
+Values = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE",
+        help="For a mesh, graph or complex: when each vertex enters. "
+        "One column in their order, or two: vertex and value.",
+    ),
 ]
 Threshold = Annotated[
     float,
@@ -62,7 +87,11 @@ Output = Annotated[
 
 def persistence(
     file: options.File,
-    max_dim: MaxDim = 1,
+    max_dim: MaxDim = None,
+    filtration: Filtration = None,
+    superlevel: Superlevel = False,
+    height: Height = None,
+    values: Values = None,
     threshold: Threshold = math.inf,
     field: Field = 2,
     metric: options.Metric = "euclidean",
@@ -72,6 +101,7 @@ def persistence(
     output: Output = None,
     json: options.Json = None,
     kind: options.As = None,
+    weld: options.Weld = False,
     sheet: options.Sheet = None,
     missing: options.Missing = None,
     header: options.Header = None,
@@ -79,102 +109,56 @@ def persistence(
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
 ) -> None:
-    """Compute the Vietoris-Rips barcode of points or distances.
+    """Compute the barcode of points, distances, a mesh, a graph or an image.
 
     Every column of numbers is used as it is, without scaling. Rows are named by their place among
-    the file's data rows, counted from 0.
+    the file's data rows, counted from 0. A graph's edges enter by their weights, a mesh's vertices
+    by their height, and an image's pixels by their values.
     """
     import cofacet as cf
 
     from .._json import document, encode
     from .._read import Distances
     from . import bars
+    from .filtrations import Request, compute
 
-    options.check_outputs(file, {"--output": output, "--json": json}, tables=["--output"])
-    reading = options.Reading(kind, sheet, missing, header, decimal, encoding)
-    data = reading.read(file)
-    notes = list(data.notes)
-    tell(*(f"Note: {note}" for note in notes))
-    values: Any
-    if isinstance(data, Distances):
-        _refuse_for_distances(
-            {"--columns": columns, "--exclude": exclude, "--metric": metric != "euclidean"}
-        )
-        values, metric = data.values, "precomputed"
-        points, n_rows, names, incomplete_rows = None, data.n_rows, [], []
-        subject = f"Distances between {count(data.n_rows, 'point')}"
-    else:
-        points, omissions = _points(data, columns, exclude)
-        tell(*(f"Note: {note}" for note in omissions))
-        notes += omissions
-        values, n_rows, names = points.values, len(points.rows), list(points.columns)
-        incomplete_rows = points.incomplete_rows.tolist()
-        subject = (
-            f"{count(n_rows, 'row')} in {count(len(names), 'column')} "
-            f"({listing(names, 6)}), {metric} distance"
-        )
-
-    settings: dict[str, Any] = {
-        "max_dim": max_dim,
-        "threshold": threshold,
-        "field": field,
-        "landmarks": landmarks,
-        "metric": metric,
-    }
-    with naming_options(), warnings.catch_warnings():
-        # The reader has said so already, unless the user stated that these are points.
-        warnings.filterwarnings("ignore", "X looks like a distance matrix")
-        if points is None:
-            result = cf.rips(values, **settings)
-        else:
-            with points.naming_table_rows():
-                result = points.in_table_rows(cf.rips(values, **settings))
+    for given in (file, *filter(None, [values])):
+        options.check_outputs(given, {"--output": output, "--json": json}, tables=["--output"])
+    reading = options.Reading(kind, sheet, missing, header, decimal, encoding, weld)
+    data = reading.read_any(file, columns, max_dim)
+    tell(*(f"Note: {note}" for note in data.notes))
+    request = Request(
+        max_dim,
+        threshold,
+        field,
+        landmarks,
+        metric,
+        columns,
+        exclude,
+        filtration,
+        superlevel,
+        height,
+        values,
+    )
+    found = compute(data, request, encoding)
+    result = found.result
 
     def write_json(stream: BinaryIO) -> None:
-        chosen = settings | {"columns": columns, "exclude": exclude} | reading.by_option()
-        content = document(result, options=chosen, sha256=data.sha256, rows=n_rows, columns=names)
-        stream.write(encode(content | {"incomplete_rows": incomplete_rows, "notes": notes}))
+        chosen = vars(request) | reading.by_option()
+        chosen |= {"max_dim": result.max_dim, "filtration": found.filtration}
+        if isinstance(data, Distances):
+            chosen["metric"] = "precomputed"
+        content = document(
+            result, options=chosen, sha256=data.sha256, rows=found.n_rows, columns=found.columns
+        )
+        notes = [*data.notes, *found.notes]
+        stream.write(encode(content | {"incomplete_rows": found.incomplete_rows, "notes": notes}))
 
     table = output if output is not None and Path(output).suffix.lower() == ".csv" else None
     if output is not None and table is None:
         cf.save(result, output)
     options.write_outputs(
-        (table, lambda stream: bars.write_csv(stream, result, data.row_names)), (json, write_json)
+        (table, lambda stream: bars.write_csv(stream, result, found.row_names)), (json, write_json)
     )
     if json != options.STANDARD_STREAM:
-        say(f"{subject}.", *bars.summary(result))
-
-
-def _refuse_for_distances(given: dict[str, object]) -> None:
-    for option, value in given.items():
-        if value:
-            raise typer.BadParameter(
-                "it applies to points, and this file holds distances.", param_hint=option
-            )
-
-
-def _points(
-    table: "Table", columns: list[str] | None, exclude: list[str] | None
-) -> tuple["Points", list[str]]:
-    """The numbers to use, and sentences on what was left out without being asked for."""
-    import numpy as np
-
-    from .._select import complete_rows, select_columns
-
-    chosen = select_columns(table, columns, exclude)
-    text = [column for column in chosen if not column.is_numeric]
-    empty = [c for c in chosen if c.is_numeric and not columns and np.isnan(c.values).all()]
-    unusable = {*text, *empty}
-    used = [column for column in chosen if column not in unusable]
-    points = complete_rows(used)
-    omissions = [
-        f"Left out {count(len(group), noun)}: {listing([column.name for column in group])}."
-        for noun, group in (("text column", text), ("empty column", empty))
-        if group
-    ]
-    if incomplete := points.incomplete_rows.tolist():
-        omissions.append(
-            f"Left out {count(len(incomplete), 'row')} of {table.n_rows:,} for missing values: "
-            f"{listing(incomplete)} (counted from 0)."
-        )
-    return points, omissions
+        say(f"{found.subject}.", *bars.summary(result, found.places))

@@ -6,14 +6,14 @@ import numpy as np
 
 from .cells import is_number
 from .columns import Cells, build_table
-from .delimited import Opening, Scan, scan_rows
+from .delimited import Scan, scan_rows
 from .fields import read_fields
 from .graphs import choose_columns, edges_from_adjacency, edges_from_table, names_the_ends
 from .header import Layout, Row, find_layout
 from .labels import are_whole, open_labels
 from .limits import check_columns
 from .options import ReadOptions
-from .result import Column, EdgeList, Origin, Table
+from .result import EdgeList, Origin, Table
 from .separator import SPACES, Split, choose_label_split
 from .source import Source
 

@@ -69,7 +69,9 @@ def read_facets(source: Source, options: ReadOptions) -> CellData:
     except csv.Error:
         raise ValueError(f"{source.name}: {FIELD_TOO_LONG}") from None
     titles = _count_titles(rows, options)
-    notes = [f"Skipped {count(titles, 'line')} above the facets: {rows[0].excerpt()}."] * bool(titles)
+    notes = [f"Skipped {count(titles, 'line')} above the facets: {rows[0].excerpt()}."] * bool(
+        titles
+    )
     rows = rows[titles:]
     facets = [row.filled for row in rows]
     for cell in set(chain.from_iterable(facets)):
@@ -109,7 +111,9 @@ def _read_json(source: Source, options: ReadOptions) -> CellData:
                 raise
             content = json.loads("[" + ",\n".join(line or "[]" for line in lines) + "]")
     except json.JSONDecodeError as error:
-        raise ValueError(f"{source.name}, line {error.lineno}: this is no JSON: {error.msg}.") from None
+        raise ValueError(
+            f"{source.name}, line {error.lineno}: this is no JSON: {error.msg}."
+        ) from None
     except RecursionError:
         raise ValueError(f"{source.name} is nested too deeply to be a list of facets.") from None
     notes: list[str] = []
@@ -181,5 +185,7 @@ def _complex(
     # A facet is a set: a hyperedge lists a node twice if it is both its head and its tail.
     members = np.unique(np.repeat(np.arange(len(sizes)), sizes) * len(labels) + places)
     sizes = np.bincount(members // len(labels))
-    built = labelled_complex(labels, members % len(labels), np.append(0, sizes.cumsum()), options.max_dim)
+    built = labelled_complex(
+        labels, members % len(labels), np.append(0, sizes.cumsum()), options.max_dim
+    )
     return CellData(built, int(sizes.max()) > len(built.shape), tuple(notes))

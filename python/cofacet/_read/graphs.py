@@ -66,7 +66,9 @@ def choose_columns(table: Table, options: ReadOptions) -> list[Column]:
         # Further columns without a telling name are as often times or kinds.
         is_next = len(names) == max(ends) + 2 or names[-1] == f"column {len(names) - 1}"
         weight = max(ends) + 1 if is_next and max(ends) + 1 < len(names) else None
-        if weight is not None and not (table.columns[weight].is_numeric or table.columns[weight].flaw):
+        if weight is not None and not (
+            table.columns[weight].is_numeric or table.columns[weight].flaw
+        ):
             weight = None
     return [table.columns[place] for place in (*ends, weight) if place is not None]
 
@@ -115,7 +117,9 @@ def edges_from_adjacency(matrix: Any, name: str) -> EdgeList:
     import scipy.sparse
 
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or matrix.dtype.kind == "c":
-        raise ValueError(f"{name} has shape {matrix.shape}, but an adjacency matrix is square and real.")
+        raise ValueError(
+            f"{name} has shape {matrix.shape}, but an adjacency matrix is square and real."
+        )
     check_sparse_size(name, matrix.shape[0])
     entries = scipy.sparse.coo_array(matrix, dtype=np.float64)
     if np.isnan(entries.data).any():
@@ -136,7 +140,12 @@ def _edge_list(
 ) -> EdgeList:
     labels, places = number_labels(cells.ravel())
     ends = places.reshape(-1, 2)
-    if len(ends) > 2 and len(labels) > 2 and str(cells[0, 1]).removesuffix(".0") == str(len(ends) - 1) and (ends == ends[0, 1]).sum() == 1:
+    if (
+        len(ends) > 2
+        and len(labels) > 2
+        and str(cells[0, 1]).removesuffix(".0") == str(len(ends) - 1)
+        and (ends == ends[0, 1]).sum() == 1
+    ):
         notes.append(
             f"The first row, {listing(labels[ends[0]].tolist())}, was read as an edge. "
             "If it counts the nodes and edges, pass --header."

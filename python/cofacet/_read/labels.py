@@ -89,7 +89,10 @@ def _number_integers(cells: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[np
 
 
 def labelled_complex(
-    labels: NDArray[Any], places: NDArray[np.int64], layout: int | NDArray[np.int64], max_dim: int | None
+    labels: NDArray[Any],
+    places: NDArray[np.int64],
+    layout: int | NDArray[np.int64],
+    max_dim: int | None,
 ) -> Complex:
     """The complex on all `labels` of simplices of one width, or that start where `layout` says."""
     with progress_bar() as progress:

@@ -37,7 +37,9 @@ MESH_EXTENSIONS = (".obj", ".off", *_MESHIO_FORMATS)
 # An element of higher order, such as "tetra10", lists its corners first.
 _POLYGON_CORNERS = {"vertex": 1, "line": 2, "triangle": 3, "quad": 4, "polygon": None}
 _SOLID_CORNERS = {"tetra": 4, "pyramid": 5, "wedge": 6, "hexahedron": 8}
-_ELEMENT = re.compile(r"(?:vtk_lagrange_)?(vertex|line|triangle|quad|polygon|tetra|pyramid|wedge|hexahedron)")
+_ELEMENT = re.compile(
+    r"(?:vtk_lagrange_)?(vertex|line|triangle|quad|polygon|tetra|pyramid|wedge|hexahedron)"
+)
 _STL_HEADER_BYTES = 84
 _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("extra", "<u2")])
 
@@ -108,8 +110,12 @@ def _through_meshio(source: Source) -> tuple[NDArray[Any], Blocks]:
     except Exception as error:  # Its readers check little, so damage shows as any error.
         cause = str(error).partition("\n")[0][:200] or "it is damaged, or in another format"
         raise ValueError(f"{source.name} cannot be read as a mesh: {cause}") from None
-    if skipped := re.search(r"File contains cells that meshio cannot handle \(type \d+", complaints.getvalue()):
-        raise ValueError(f"{source.name} has cells of VTK's type {skipped[0].split()[-1]}, which cannot be read.")
+    if skipped := re.search(
+        r"File contains cells that meshio cannot handle \(type \d+", complaints.getvalue()
+    ):
+        raise ValueError(
+            f"{source.name} has cells of VTK's type {skipped[0].split()[-1]}, which cannot be read."
+        )
     return np.asarray(mesh.points), [(block.type, block.data) for block in mesh.cells]
 
 

@@ -43,7 +43,9 @@ def of_table(result: "TableAnalysis") -> dict[str, Any]:
                 search,
                 degree_noun(k),
                 hue=k,
-                titles={f.bar: words.feature_title(result, f) for f in result.features if f.degree == k},
+                titles={
+                    f.bar: words.feature_title(result, f) for f in result.features if f.degree == k
+                },
             )
             for k, search in enumerate(result.persistence.searches)
         ],
@@ -56,7 +58,11 @@ def of_image(result: "ImageAnalysis") -> dict[str, Any]:
             search,
             image_words.noun(result, tone, k),
             image_words.hue_of(tone, k),
-            {f.bar: image_words.title(result, f) for f in result.features if (f.tone, f.degree) == (tone, k)},
+            {
+                f.bar: image_words.title(result, f)
+                for f in result.features
+                if (f.tone, f.degree) == (tone, k)
+            },
             falls=tone == "bright",
         )
         for tone, barcode in result.barcodes().items()

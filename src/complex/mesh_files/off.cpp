@@ -40,8 +40,8 @@ Header read_header(Records& records) {
   if (header.vertices == 0) records.fail("the mesh has no vertices.");
   // A coordinate takes two bytes at least, so that the file's size bounds the memory.
   if (header.dimension < 1 || header.dimension > std::ssize(records.rest()) / header.vertices) {
-    records.fail("the file is too short for ", header.vertices, " vertices with ",
-                 header.dimension, " coordinates each.");
+    records.fail("the file is too short for ", header.vertices, " vertices with ", header.dimension,
+                 " coordinates each.");
   }
   records.skip_line();
   return header;

@@ -89,7 +89,8 @@ Records records_of(std::string_view text, std::string_view name) {
     reject(name, " is binary or UTF-16. Save it as ASCII or UTF-8 text.");
   }
   const std::string_view first_line = text.substr(0, text.find('\n'));
-  if (const std::size_t cr = first_line.find('\r'); cr != std::string_view::npos &&
+  if (const std::size_t cr = first_line.find('\r');
+      cr != std::string_view::npos &&
       first_line.find_first_not_of('\r', cr) != std::string_view::npos) {
     reject(name, " ends its lines with CR alone. Save it with LF or CRLF.");
   }

@@ -33,7 +33,8 @@ class Records {
   void skip_line() {
     while (at_ != end_) {
       const char* const from = at_;
-      const auto* stop = *at_ == '\n' ? at_ : static_cast<const char*>(std::memchr(at_, '\n', end_ - at_));
+      const auto* stop =
+          *at_ == '\n' ? at_ : static_cast<const char*>(std::memchr(at_, '\n', end_ - at_));
       at_ = stop == nullptr ? end_ : stop + 1;
       if (stop == nullptr) return;
       ++line_;
@@ -89,7 +90,9 @@ class Records {
     reject(name_, ", line ", line_, ": ", parts...);
   }
 
-  [[nodiscard]] std::string_view rest() const { return {at_, static_cast<std::size_t>(end_ - at_)}; }
+  [[nodiscard]] std::string_view rest() const {
+    return {at_, static_cast<std::size_t>(end_ - at_)};
+  }
   [[nodiscard]] std::string_view name() const { return name_; }
   [[nodiscard]] Index line() const { return line_; }
 

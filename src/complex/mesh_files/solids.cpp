@@ -90,7 +90,8 @@ Boundary solid_boundary(VertexLists solids, std::span<const Located> sides, Inde
     if (own.size() < 3) continue;
     std::ranges::sort(own, {}, &Located::cell);
     Index other = latest[own[0].cell];
-    while (other >= 0 && !std::ranges::equal(boundary.facets_of(other), own, {}, {}, &Located::cell)) {
+    while (other >= 0 &&
+           !std::ranges::equal(boundary.facets_of(other), own, {}, {}, &Located::cell)) {
       other = earlier[other];
     }
     if (other >= 0) continue;

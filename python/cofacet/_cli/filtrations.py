@@ -1,0 +1,235 @@
+"""What ``cofacet persistence`` computes for each kind of input."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import typer
+from numpy.typing import NDArray
+
+import cofacet as cf
+
+from .._escape import listing
+from .._plural import count, count_cells
+from .._progress import progress_bar
+from .._read import CellData, Data, Distances, EdgeList, Pixels, ReadOptions, Table
+from .._read.labels import graph_complex
+from .._read.vertex_values import read_vertex_values
+from .._renamed import renamed
+from .._select import Points, complete_rows, select_columns
+from .messages import naming_options, tell
+
+_AXES = "xyz"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command's options, of the same names."""
+
+    max_dim: int | None = None
+    threshold: float = math.inf
+    field: int = 2
+    landmarks: int | None = None
+    metric: str = "euclidean"
+    columns: list[str] | None = None
+    exclude: list[str] | None = None
+    filtration: str | None = None
+    superlevel: bool = False
+    height: str | None = None
+    values: str | None = None
+
+    def allow(self, names: Sequence[str], held: str) -> None:
+        """Refuse any other option that was given, but for those that apply to all input."""
+        for name, value in vars(self).items():
+            if name not in ("max_dim", "field", *names) and value not in (
+                getattr(Request, name),
+                [],
+            ):
+                raise typer.BadParameter(f"it does not apply to {held}.", param_hint=f"--{name}")
+
+    def for_rips(self) -> dict[str, Any]:
+        max_dim = 1 if self.max_dim is None else self.max_dim
+        return {"max_dim": max_dim, "threshold": self.threshold, "field": self.field}
+
+
+@dataclass(frozen=True)
+class Computed:
+    result: cf.Persistence
+    filtration: str
+    subject: str
+    """The input and its filtration, in words."""
+    n_rows: int
+    places: str = "rows"
+    """What starts and ends a bar."""
+    columns: Sequence[str] = ()
+    row_names: Sequence[str] | None = None
+    incomplete_rows: list[int] = field(default_factory=list)
+    notes: Sequence[str] = ()
+
+
+def compute(data: Data, request: Request, encoding: str) -> Computed:
+    match data:
+        case Table():
+            return _of_points(data, request)
+        case Distances():
+            return _of_distances(data, request)
+        case Pixels():
+            return _of_pixels(data, request)
+        case EdgeList() if request.values is None:
+            return _of_weights(data, request)
+        case EdgeList():
+            request.allow(("columns", "values"), "a graph with --values")
+            max_dim = request.for_rips()["max_dim"]
+            graph = graph_complex(data)
+            with naming_options(), progress_bar() as progress:
+                cliques = cf.Complex._wrap(graph._core.cliques(max_dim + 1, progress), graph._names)
+            return _of_vertices(cliques, replace(request, max_dim=max_dim), encoding)
+        case CellData():
+            request.allow(
+                ("values",) if request.values else ("height",),
+                "a complex" + " with --values" * bool(request.values),
+            )
+            return _of_vertices(data.complex, request, encoding)
+
+
+def _noted(*notes: str) -> Sequence[str]:
+    tell(*(f"Note: {note}" for note in notes))
+    return notes
+
+
+def _of_points(table: Table, request: Request) -> Computed:
+    is_alpha = request.filtration == "alpha"
+    shared = ("threshold", "columns", "exclude", "filtration")
+    if is_alpha:
+        request.allow(shared, "--filtration alpha, which is exact and Euclidean")
+    else:
+        request.allow((*shared, "landmarks", "metric"), "points")
+    points, omissions = _points(table, request.columns, request.exclude)
+    notes = _noted(*omissions)
+    with naming_options(), points.naming_table_rows(), warnings.catch_warnings():
+        # The reader has said so already, unless the user stated that these are points.
+        warnings.filterwarnings("ignore", "X looks like a distance matrix")
+        if is_alpha:
+            result = cf.alpha(points.values, request.max_dim, request.threshold, request.field)
+            result = renamed(result, points.rows) if len(points.incomplete_rows) else result
+        else:
+            settings = {"landmarks": request.landmarks, "metric": request.metric}
+            result = points.in_table_rows(cf.rips(points.values, **request.for_rips() | settings))
+    measure = "by the radius of growing balls" if is_alpha else f"{request.metric} distance"
+    return Computed(
+        result,
+        "alpha" if is_alpha else "rips",
+        f"{count(len(points.rows), 'row')} in {count(len(points.columns), 'column')} "
+        f"({listing(points.columns, 6)}), {measure}",
+        len(points.rows),
+        columns=points.columns,
+        row_names=table.row_names,
+        incomplete_rows=points.incomplete_rows.tolist(),
+        notes=notes,
+    )
+
+
+def _of_distances(data: Distances, request: Request) -> Computed:
+    allowed = ("threshold", "landmarks", *["filtration"] * (request.filtration == "rips"))
+    request.allow(allowed, "distances, which this file holds")
+    with naming_options():
+        result = cf.rips(
+            data.values, **request.for_rips(), landmarks=request.landmarks, metric="precomputed"
+        )
+    subject = f"Distances between {count(data.n_rows, 'point')}"
+    return Computed(result, "rips", subject, data.n_rows, row_names=data.row_names)
+
+
+def _of_pixels(data: Pixels, request: Request) -> Computed:
+    request.allow(("superlevel",), "an image")
+    with naming_options():
+        result = cf.cubical(data.values, request.max_dim, request.field, request.superlevel)
+    size = " x ".join(f"{length:,}" for length in data.values.shape)
+    order = "highest" if request.superlevel else "lowest"
+    subject = f"{size} pixels, the {order} first"
+    return Computed(result, "cubical", subject, data.values.size, "pixel")
+
+
+def _of_weights(graph: EdgeList, request: Request) -> Computed:
+    """The Rips complex of the weights: a clique enters with its heaviest edge."""
+    from scipy.sparse import coo_array
+
+    allowed = ("threshold", "columns", *["filtration"] * (request.filtration == "rips"))
+    request.allow(allowed, "a graph, whose weights are read as lengths")
+    weights = np.ones(len(graph.ends)) if graph.weights is None else graph.weights
+    if (weights < 0).any():
+        ends = listing(graph.labels[graph.ends[weights.argmin()]].tolist())
+        raise ValueError(
+            f"The edge {ends} has the weight {weights.min():g}, but weights are read as lengths. "
+            "Add a constant to all of them."
+        )
+    n_nodes = len(graph.labels)
+    pairs, listed = np.unique(np.sort(graph.ends) @ [n_nodes, 1], return_inverse=True)
+    lengths = np.full(len(pairs), math.inf)
+    np.minimum.at(lengths, listed, weights)
+    differ = (lengths[listed] != weights).any()
+    notes = _noted(*["An edge that is listed with several weights has the least."] * bool(differ))
+    entries = coo_array((lengths, np.divmod(pairs, n_nodes)), shape=(n_nodes, n_nodes))
+    with naming_options():
+        result = renamed(cf.rips(entries, **request.for_rips(), metric="precomputed"), graph.labels)
+    order = "all at 1" if graph.weights is None else "the lightest first"
+    subject = (
+        f"A graph of {count(n_nodes, 'node')} and {count(len(pairs), 'edge')}, {order}, "
+        "with its cliques filled in"
+    )
+    return Computed(result, "rips", subject, n_nodes, "vertices", notes=notes)
+
+
+def _of_vertices(K: cf.Complex, request: Request, encoding: str) -> Computed:
+    """A cell enters with its last vertex."""
+    if request.values is not None:
+        values = read_vertex_values(request.values, K.vertices, ReadOptions(encoding=encoding))
+        order = f"by the values in {request.values}"
+    else:
+        values, order = _heights(K.points, request.height, K.shape[0])
+    with naming_options():
+        result = cf.persistence(K, values, request.max_dim, request.field)
+    cells = (count_cells(n, k, K.kind == "simplicial") for k, n in enumerate(K.shape))
+    return Computed(result, "lower-star", f"{', '.join(cells)}, {order}", K.shape[0], "vertices")
+
+
+def _heights(
+    points: NDArray[np.float64] | None, axis: str | None, n_vertices: int
+) -> tuple[NDArray[np.float64], str]:
+    if points is None and axis is None:
+        return np.zeros(n_vertices), "all at 0; --values gives the vertices an order"
+    n_axes = 0 if points is None else min(points.shape[1], len(_AXES))
+    if points is None or (axis is not None and axis not in _AXES[:n_axes]):
+        raise typer.BadParameter(
+            f"the vertices have no {axis} coordinate. Use --values.", param_hint="--height"
+        )
+    if axis is None:
+        varying = np.flatnonzero(np.ptp(points[:, :n_axes], axis=0))
+        axis = _AXES[varying[-1] if len(varying) else 0]
+    return points[:, _AXES.index(axis)], f"by their height along {axis}"
+
+
+def _points(
+    table: Table, columns: list[str] | None, exclude: list[str] | None
+) -> tuple[Points, list[str]]:
+    """The numbers to use, and sentences on what was left out without being asked for."""
+    chosen = select_columns(table, columns, exclude)
+    text = [column for column in chosen if not column.is_numeric]
+    empty = [c for c in chosen if c.is_numeric and not columns and np.isnan(c.values).all()]
+    unusable = {*text, *empty}
+    used = [column for column in chosen if column not in unusable]
+    points = complete_rows(used)
+    omissions = [
+        f"Left out {count(len(group), noun)}: {listing([column.name for column in group])}."
+        for noun, group in (("text column", text), ("empty column", empty))
+        if group
+    ]
+    if incomplete := points.incomplete_rows.tolist():
+        omissions.append(
+            f"Left out {count(len(incomplete), 'row')} of {table.n_rows:,} for missing values: "
+            f"{listing(incomplete)} (counted from 0)."
+        )
+    return points, omissions
