@@ -19,9 +19,15 @@ using detail::Flood;
 using detail::Grid;
 using detail::Triple;
 
+/// A finding's contrast is over this many times the grid's `roughness`: 8.5 deviations of white
+/// noise, which its longest bar does not reach in a million pixels.
+constexpr double kClearOfRoughness = 2.7;
 /// The darkest pixel has a bar that never ends, which no rule on lengths can judge. It is a spot if
 /// it lies this many times as far below the background as any bar of noise is long.
-constexpr double kClearOfNoise = 1.5;
+constexpr double kClearOfNoise = 2;
+/// Rare counts and heavy tails make specks, which must therefore be clearer than larger features.
+constexpr Index kLargestSpeck = 3;
+constexpr double kSpeckClearOfNoise = 4;
 /// A wider region is a half of the image or a slope across it, and no spot.
 constexpr double kLargestSpotShare = 0.4;
 /// Bins are widened while this many remain, so that there is noise to compare with.
@@ -35,6 +41,7 @@ class DarkSearch {
       : grid_(grid),
         axes_(std::ssize(shape)),
         background_(background),
+        least_contrast_(kClearOfRoughness * detail::roughness(grid)),
         found_(cubical({std::span<const double>(grid.values), {shape.begin(), shape.end()}},
                        {.max_dim = top}, monitor)),
         flood_(grid),
@@ -49,15 +56,19 @@ class DarkSearch {
     for (int degree = found_.max_dim(); degree >= 0; --degree) {
       Search& search = searches[degree];
       search.points = grid_.size();
-      for (const Index bar : candidates(degree)) {
+      const double noise = longest_noise(degree);
+      for (const Index bar : candidates(degree, noise)) {
         monitor_.poll();
-        std::vector<Index> pixels;
+        const bool is_region = degree == 0 || degree == axes_ - 1;
         bool counts = is_dark(found_.bars(degree)[bar]);
-        if (counts && degree == 0) {
-          pixels = spot_pixels(bar);
-          counts = static_cast<double>(pixels.size()) <=
-                       kLargestSpotShare * static_cast<double>(grid_.size()) &&
-                   std::ranges::none_of(pixels, [&](Index pixel) { return closes_a_hole[pixel]; });
+        std::vector<Index> pixels;
+        if (counts && is_region) {
+          pixels = region_pixels(degree, bar);
+          if (std::ssize(pixels) <= kLargestSpeck &&
+              contrast(found_.bars(degree)[bar]) <= kSpeckClearOfNoise * noise) {
+            continue;
+          }
+          counts = degree > 0 || is_spot(bar, pixels, closes_a_hole);
         }
         if (!counts) {
           ++search.discounted;
@@ -66,7 +77,7 @@ class DarkSearch {
         search.significant.push_back(bar);
         if (degree > 0) closes_a_hole[pixel_of(found_.diagram(degree).birth_simplices, bar)] = true;
         if (std::ssize(listed[degree]) == kMaxSketches) continue;
-        if (degree > 0) pixels = hole_pixels(degree, bar);
+        if (!is_region) pixels = cycle_pixels(degree, bar);
         listed[degree].push_back(
             {.tone = tone, .degree = degree, .bar = bar, .pixels = detail::distinct_rows(pixels)});
       }
@@ -77,22 +88,42 @@ class DarkSearch {
   }
 
  private:
+  [[nodiscard]] double contrast(const Bar& bar) const {
+    return (std::isinf(bar.death) ? background_ : bar.death) - bar.birth;
+  }
+
+  /// The length of the longest finite bar that is not significant.
+  [[nodiscard]] double longest_noise(int degree) const {
+    const std::span<const Bar> bars = found_.bars(degree);
+    Index bar = degree == 0 ? 1 : 0;
+    while (std::ranges::binary_search(found_.significant(degree), bar)) ++bar;
+    return bar < std::ssize(bars) ? contrast(bars[bar]) : 0;
+  }
+
   /// The bars that stand out from noise, rising.
-  [[nodiscard]] std::vector<Index> candidates(int degree) const {
+  [[nodiscard]] std::vector<Index> candidates(int degree, double noise) const {
     const std::span<const Bar> bars = found_.bars(degree);
     std::vector<Index> chosen;
-    std::ranges::copy_if(found_.significant(degree), std::back_inserter(chosen),
-                         [&](Index bar) { return std::isfinite(bars[bar].death); });
-    if (degree > 0) return chosen;
-    Index noise = 1;
-    while (std::ranges::binary_search(chosen, noise)) ++noise;
-    const double longest = noise < std::ssize(bars) ? bars[noise].death - bars[noise].birth : 0;
-    const bool has_dark_rival =
-        std::ranges::any_of(chosen, [&](Index bar) { return is_dark(bars[bar]); });
-    if (has_dark_rival || background_ - bars[0].birth > kClearOfNoise * longest) {
+    std::ranges::copy_if(found_.significant(degree), std::back_inserter(chosen), [&](Index bar) {
+      return std::isfinite(bars[bar].death) && contrast(bars[bar]) > least_contrast_;
+    });
+    const auto is_rival = [&](Index bar) { return is_dark(bars[bar]); };
+    if (degree == 0 && (contrast(bars[0]) > std::max(kClearOfNoise * noise, least_contrast_) ||
+                        std::ranges::any_of(chosen, is_rival))) {
       chosen.insert(chosen.begin(), 0);
     }
     return chosen;
+  }
+
+  /// A slope has a lowest end too, so the darkest region must lie off the border or be one of many.
+  [[nodiscard]] bool is_spot(Index bar, std::span<const Index> pixels,
+                             const std::vector<bool>& closes_a_hole) const {
+    const bool is_alone = bar == 0 && found_.significant(0).size() <= 1;
+    return static_cast<double>(pixels.size()) <=
+               kLargestSpotShare * static_cast<double>(grid_.size()) &&
+           std::ranges::none_of(pixels, [&](Index pixel) {
+             return closes_a_hole[pixel] || (is_alone && grid_.is_on_border(pixel));
+           });
   }
 
   /// Whether most of a bar lies below the background. The ground around a bright spot is a dark
@@ -118,15 +149,15 @@ class DarkSearch {
     return grid_.flat(at);
   }
 
-  std::vector<Index> spot_pixels(Index bar) {
-    return flood_.below(pixel_of(found_.diagram(0).birth_simplices, bar), half_level(0, bar));
+  /// Of a spot, or inside a hole of the top degree.
+  std::vector<Index> region_pixels(int degree, Index bar) {
+    const Diagram& diagram = found_.diagram(degree);
+    const double level = half_level(degree, bar);
+    return degree == 0 ? flood_.below(pixel_of(diagram.birth_simplices, bar), level)
+                       : flood_.above(pixel_of(diagram.death_simplices, bar), level);
   }
 
-  std::vector<Index> hole_pixels(int degree, Index bar) {
-    if (degree == axes_ - 1) {
-      return flood_.above(pixel_of(found_.diagram(degree).death_simplices, bar),
-                          half_level(degree, bar));
-    }
+  std::vector<Index> cycle_pixels(int degree, Index bar) {
     const Chain cycle = found_.representatives->cycle(degree, bar, monitor_);
     std::vector<Index> pixels(cycle.coefficients.size());
     for (Index i = 0; i < std::ssize(pixels); ++i) pixels[i] = pixel_of(cycle.simplices, i, 2);
@@ -136,6 +167,7 @@ class DarkSearch {
   const Grid& grid_;
   Index axes_;
   double background_;
+  double least_contrast_;
   Persistence found_;
   Flood flood_;
   Monitor& monitor_;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/quantile.hpp>
+#include <cofacet/core/random.hpp>
 #include <cofacet/core/threads.hpp>
 
 namespace cofacet::detail {
@@ -45,6 +48,27 @@ Grid binned(MatrixView values, Triple shape, Triple bins, Monitor& monitor) {
     });
   });
   return grid;
+}
+
+double roughness(const Grid& grid) {
+  constexpr Index kSamples = 20'000;
+  std::optional<double> least;
+  Random random(0);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.shape[axis] < 3) continue;
+    Triple step = {};
+    step[axis] = 1;
+    const Index stride = grid.flat(step);
+    std::vector<double> sizes;
+    for (Index i = 0; i < std::min(kSamples, grid.size()); ++i) {
+      const Index pixel = grid.size() <= kSamples ? i : random.below(grid.size());
+      if (grid.place(pixel)[axis] + 2 >= grid.shape[axis]) continue;
+      const double* line = &grid.values[pixel];
+      sizes.push_back(std::abs(line[0] - 2 * line[stride] + line[2 * stride]));
+    }
+    least = std::min(least.value_or(HUGE_VAL), quantile(std::move(sizes), 0.8));
+  }
+  return least.value_or(0);
 }
 
 std::vector<Index> Flood::fill(Index seed, double level, bool is_below) {

@@ -26,11 +26,23 @@ struct Grid {
   [[nodiscard]] Triple place(Index pixel) const {
     return {pixel / (shape[1] * shape[2]), pixel / shape[2] % shape[1], pixel % shape[2]};
   }
+  /// An axis of under three pixels has no inside, and so no border either.
+  [[nodiscard]] bool is_on_border(Index pixel) const {
+    const Triple at = place(pixel);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (shape[axis] > 2 && (at[axis] == 0 || at[axis] == shape[axis] - 1)) return true;
+    }
+    return false;
+  }
 };
 
 /// The means of blocks of `bins` pixels. The last block of an axis also takes the remainder.
 /// @throws std::invalid_argument on a value that is not finite.
 [[nodiscard]] Grid binned(MatrixView values, Triple shape, Triple bins, Monitor& monitor);
+
+/// The size that 80% of the second differences stay within, along the axis where that is least.
+/// Noise raises it, and slopes and a few edges do not.
+[[nodiscard]] double roughness(const Grid& grid);
 
 /// Finds connected sets of pixels, in time that follows their size.
 class Flood {

@@ -44,6 +44,8 @@ def _layout(source: Source, split: Split, options: ReadOptions) -> tuple[Layout,
     rows, width, origin = split.rows, split.width, Origin(source.name)
     fitting = [index for index, row in enumerate(rows) if row.fits(width)]
     named = next((index for index in fitting if names_the_ends(rows[index].cells)), None)
+    if named is not None and any(rows[named].cells[0] in row.cells for row in rows[named + 1 :]):
+        named = None if rows[named].cells[0] else named  # Nodes may be called "node 1".
     later = [rows[index].cells for index in fitting[len(fitting) // 2 :]]
     # A column with a word in it holds labels, although most of them may be numbers.
     numeric = [p for p in range(width) if all(is_number(c[p]) or not c[p] for c in later)]

@@ -11,7 +11,7 @@ from PIL import Image
 import cofacet as cf
 import planted
 
-RING = np.array([[1, 2, 1], [3, 9, 1], [1, 1, 1]], np.uint8)
+RING = np.array([[2, 2, 1], [3, 9, 1], [1, 1, 1]], np.uint8)
 
 
 @pytest.fixture

@@ -173,7 +173,7 @@ def test_curved_elements_are_their_corners(read_elements):
         ("Node 1,Node 2\nNode 2,Node 3\nNode 3,Node 1\n", None),
         ("from,to\nNA,ZA\nZA,Total\nTotal,NA\n", ["NA", "Total", "ZA"]),
         ("Ada Ben 1\nBen Cy 2\nCy Ada 3\n", ["Ada", "Ben", "Cy"]),
-        ("1,x\nx,2\n2,1\n", ["1", "2", "x"]),
+        ("1,2\nx,2\nx,1\n", ["1", "2", "x"]),
         ("-1 0\n0 1\n1 -1\n", ["-1", "0", "1"]),
         (f"{2**60} {2**60 + 1}\n{2**60 + 1} 0\n0 {2**60}\n", [0, 2**60, 2**60 + 1]),
     ],
