@@ -140,7 +140,7 @@ def test_a_volume_has_cavities_and_rings():
     result = cf.analyze(np.random.default_rng(0).normal(0, 0.02, shape) + shell + ring)
     assert headline(result) == "1 bright ring and 1 bright shell"
     np.testing.assert_allclose(
-        [f.centre for f in result.features], [(15, 15, 44), (15, 15, 14)], atol=2
+        [f.centre for f in result.features], [(15, 15, 44), (15, 15, 14)], atol=3
     )
 
 

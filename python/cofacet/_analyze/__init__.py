@@ -102,18 +102,8 @@ def analyze(
     """
     if kind not in (None, *_KINDS):
         raise ValueError(f"analyze: kind must be one of {', '.join(_KINDS)}, got {kind!r}.")
-    max_dim, landmarks = (
-        None if value is None else as_integer(name, value)
-        for name, value in (("max_dim", max_dim), ("landmarks", landmarks))
-    )
     settings = Settings(
-        as_texts(columns),
-        as_texts(exclude),
-        scale,
-        metric,
-        max_dim,
-        landmarks,
-        as_integer("seed", seed),
+        as_texts(columns), as_texts(exclude), scale, metric, max_dim, landmarks, seed
     )
     spellings = as_texts(missing) or []
     are_distances = metric == "precomputed"
@@ -126,7 +116,7 @@ def analyze(
             missing=tuple(spellings),
             columns=tuple(settings.columns or ()),
             weld=weld,
-            max_dim=None if max_dim is None else max(max_dim, 0) + 1,
+            max_dim=None if settings.max_dim is None else max(settings.max_dim, 0) + 1,
         )
         result = analyze_read(read_any(path, reading), settings, Path(path).name)
     elif weld:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from .._arguments import as_integer
+
 IN_MEMORY = "the data"
 """The name of what came from no file."""
 
@@ -18,6 +20,9 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for name in ("max_dim", "landmarks", "seed"):
+            if (value := getattr(self, name)) is not None or name == "seed":
+                object.__setattr__(self, name, as_integer(name, value))
         if self.seed < 0:
             raise ValueError(f"analyze: seed must be 0 or more, got {self.seed}.")
 

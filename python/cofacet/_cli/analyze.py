@@ -108,8 +108,8 @@ def analyze(
     else:
         name = "standard input" if file == options.STANDARD_STREAM else Path(file).name
         data = reading.read_any(file, columns, max_dim)
-    settings = Settings(columns, exclude, scale, metric, max_dim, landmarks, seed)
     with naming_options():
+        settings = Settings(columns, exclude, scale, metric, max_dim, landmarks, seed)
         result = analyze_read(data, settings, name)
     result = replace(result, options=result.options | reading.by_option())
 

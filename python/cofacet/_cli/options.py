@@ -188,7 +188,7 @@ class Reading(NamedTuple):
         """Also a graph, an image, or a complex with the cells that degree `max_dim` needs."""
         from .._read import read_any
 
-        cells = None if max_dim is None else max_dim + 1
+        cells = None if max_dim is None else min(max_dim + 1, sys.maxsize)
         try:
             return read_any(file, self._options(columns=tuple(columns or ()), max_dim=cells))
         except MemoryError:

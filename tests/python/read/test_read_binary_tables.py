@@ -112,7 +112,7 @@ def test_objects_are_never_unpickled(tmp_path):
             read(tmp_path / name, ReadOptions(sheet=sheet))
 
 
-@pytest.mark.parametrize("array", [np.zeros((2, 2, 2)), np.zeros((0, 2)), 1.0, [1j]])
+@pytest.mark.parametrize("array", [np.zeros((2, 2, 2, 2)), np.zeros((0, 2)), 1.0, [1j]])
 def test_an_array_that_is_no_table(tmp_path, array):
     np.save(tmp_path / "t.npy", array)
     with pytest.raises(ValueError, match=r"t\.npy (has shape|must hold one real number)"):
