@@ -109,6 +109,13 @@ void bind_queries(nb::class_<Complex>& type) {
   type.def_prop_ro("kind", &Complex::kind)
       .def_prop_ro("shape", &Complex::shape)
       .def("cells", &cell_rows, "k"_a)
+      .def("cell",
+           [](const Complex& self, int k, Cell cell) {
+             if (cell >= self.size(k)) throw nb::index_error();
+             std::vector<Index> labels;
+             for (const Vertex v : self.cells(k)[cell]) labels.push_back(self.label(v));
+             return to_numpy(std::move(labels));
+           })
       .def("boundary", &boundary_columns, "k"_a)
       .def("generators", &generators)
       .def("points",

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from cofacet._rips import rips as rips
     from cofacet._storage import load as load
     from cofacet._storage import save as save
+    from cofacet._stratification import Stratification as Stratification
+    from cofacet._stratification import stratify as stratify
     from cofacet._stratifier import Stratifier as Stratifier
     from cofacet._threads import get_threads as get_threads
     from cofacet._threads import set_threads as set_threads
@@ -45,6 +47,7 @@ _HOMES = {
     "PersistenceEntropy": "_transformers",
     "PersistenceImage": "_transformers",
     "RipsPersistence": "_transformers",
+    "Stratification": "_stratification",
     "Stratifier": "_stratifier",
     "TimeDelayEmbedding": "_transformers",
     "alpha": "_alpha",
@@ -62,6 +65,7 @@ _HOMES = {
     "set_threads": "_threads",
     "sinkhorn": "_distances",
     "sliced_wasserstein": "_distances",
+    "stratify": "_stratification",
     "wasserstein": "_distances",
 }
 

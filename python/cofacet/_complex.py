@@ -238,6 +238,15 @@ class Complex(Storable):
         with progress_bar() as progress:
             return self._core.homology(progress)
 
+    def local_homology(self, cell: Any) -> list[tuple[int, list[int]]]:
+        """Return the integer homology relative to all but a point inside `cell`, as `homology`.
+
+        For a k-cell, degree j is the reduced homology of its link in degree j - k - 1. Inside an
+        n-manifold it has rank 1 in degree n, and nothing else.
+        """
+        with progress_bar() as progress:
+            return _core.local_homology(self._core, *self._find(cell), progress)
+
     def __contains__(self, cell: Any) -> bool:
         return any(len(found) for found in self._search(self._one(cell))[0])
 
@@ -255,6 +264,10 @@ class Complex(Storable):
         if self._names is None:
             return labels
         return np.where(labels < 0, -1, self._names[labels])
+
+    def _cell(self, k: int, number: int) -> tuple[Any, ...]:
+        """Return the caller's labels of one cell."""
+        return tuple(self._named(self._core.cell(k, number)).tolist())
 
     @cached_property
     def _places(self) -> dict[Any, int]:

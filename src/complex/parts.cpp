@@ -6,18 +6,18 @@
 #include <cofacet/core/union_find.hpp>
 
 #include "complex/given_cells.hpp"
+#include "complex/renumbering.hpp"
 
 namespace cofacet {
 namespace {
 
-/// Whether a table over all `total` cells costs no more than handling `count` of them by search.
-bool worth_a_table(Index count, Index total) { return 32 * count >= total; }
+using detail::Renumbering;
 
 void make_distinct(std::vector<Cell>& cells, int k, Index total) {
   for (const Cell cell : cells) {
     if (cell >= total) reject("there is no ", k, "-cell ", cell, ": the complex has ", total, ".");
   }
-  if (!worth_a_table(std::ssize(cells), total)) {
+  if (!detail::worth_a_table(std::ssize(cells), total)) {
     std::ranges::sort(cells);
     cells.erase(std::ranges::unique(cells).begin(), cells.end());
     return;
@@ -29,24 +29,6 @@ void make_distinct(std::vector<Cell>& cells, int k, Index total) {
     if (present[cell]) cells.push_back(cell);
   }
 }
-
-/// The position of each of some rising cells.
-class Renumbering {
- public:
-  Renumbering(std::span<const Cell> kept, Index total) : kept_(kept) {
-    if (!worth_a_table(std::ssize(kept), total)) return;
-    table_.resize(total);
-    for (Cell i = 0; i < kept.size(); ++i) table_[kept[i]] = i;
-  }
-  Cell operator()(Cell cell) const {
-    if (!table_.empty()) return table_[cell];
-    return static_cast<Cell>(std::ranges::lower_bound(kept_, cell) - kept_.begin());
-  }
-
- private:
-  std::span<const Cell> kept_;
-  Buffer<Cell> table_;
-};
 
 CellLists select(const CellLists& lists, std::span<const Cell> kept, const Renumbering& renumber,
                  bool simplicial) {

@@ -1,6 +1,6 @@
 """Slow, plain homology of simplicial complexes that shares nothing with the library."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def smith(matrix):
 
 def homology(faces):
     """Of lists of simplices by degree. Facets that are not listed count as zero."""
-    forms = [[]] + [smith(boundary_matrix(*pair)) for pair in zip(faces, faces[1:], strict=False)]
+    forms = [[]] + [smith(boundary_matrix(*pair)) for pair in pairwise(faces)]
     forms.append([])
     return [
         (len(cells) - len(forms[k]) - len(forms[k + 1]), [f for f in forms[k + 1] if f > 1])
@@ -74,4 +74,5 @@ def torus(m):
     return np.concatenate([np.stack(t, -1).reshape(-1, 3) for t in ((a, b, d), (a, d, c))])
 
 
-PROJECTIVE_PLANE = [list(map(int, t)) for t in ["012", "023", "034", "045", "015", "124", "235", "134", "245", "135"]]
+PROJECTIVE_PLANE = [[0, i, i % 5 + 1] for i in range(1, 6)]
+PROJECTIVE_PLANE += [[1, 2, 4], [2, 3, 5], [1, 3, 4], [2, 4, 5], [1, 3, 5]]

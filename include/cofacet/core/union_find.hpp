@@ -11,7 +11,11 @@ namespace cofacet {
 /// Disjoint sets of the integers in [0, count), each named by its smallest member.
 class UnionFind {
  public:
-  explicit UnionFind(Index count) : parent_(count) {
+  explicit UnionFind(Index count) { reset(count); }
+
+  /// Starts again with `count` single members, reusing the memory.
+  void reset(Index count) {
+    parent_.resize(count);
     std::iota(parent_.begin(), parent_.end(), Vertex{0});
   }
 

@@ -44,7 +44,7 @@ def test_published_manifolds(data):
 
 
 def relations(words):
-    """A complex with a loop for each letter, and a disc glued along each word of (letter, power)."""
+    """A loop for each letter, and a disc glued along each word of (letter, power)."""
     triangles = []
     for w, word in enumerate(words):
         path = [
