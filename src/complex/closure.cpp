@@ -4,6 +4,7 @@
 #include "complex/closure.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
 
@@ -29,6 +30,55 @@ struct Candidate {
   std::uint32_t skip;  ///< The position left out, or kGiven.
 };
 constexpr std::uint32_t kGiven = ~std::uint32_t{0};
+
+/// Numbers the distinct keys of a few candidates in rising order. Most keys come several times, and
+/// a comparison sort of so few would mispredict at every step.
+class KeyRanks {
+ public:
+  static constexpr Index kMostCandidates = 1024;
+
+  /// Returns the number of distinct keys.
+  Index assign(std::span<const Candidate> candidates) {
+    const int bits = std::bit_width(candidates.size()) + 3;
+    const std::uint64_t mask = (1U << bits) - 1;
+    std::fill_n(table_.begin(), mask + 1, kEmpty);
+    Index distinct = 0;
+    for (Index i = 0; i < std::ssize(candidates); ++i) {
+      // An empty slot names the spare key, which matches every key.
+      const std::uint64_t key = keys_[kEmpty] = candidates[i].key;
+      std::uint64_t slot = key * 0x9E3779B97F4A7C15 >> (64 - bits);
+      while (keys_[table_[slot]] != key) slot = (slot + 1) & mask;
+      keys_[distinct] = key;
+      firsts_[distinct] = i;
+      ids_[i] = table_[slot] = std::min<Index>(table_[slot], distinct);
+      distinct += Index{ids_[i] == distinct};
+    }
+    if (distinct > 64) {
+      std::iota(order_.begin(), order_.begin() + distinct, 0);
+      std::ranges::sort(std::span(order_).first(distinct), {}, [&](Id id) { return keys_[id]; });
+      for (Index rank = 0; rank < distinct; ++rank) ranks_[order_[rank]] = rank;
+      return distinct;
+    }
+    for (Index id = 0; id < distinct; ++id) {
+      Index rank = 0;
+      for (Index other = 0; other < distinct; ++other) rank += Index{keys_[other] < keys_[id]};
+      ranks_[id] = rank;
+      order_[rank] = id;
+    }
+    return distinct;
+  }
+
+  [[nodiscard]] Cell rank_of(Index candidate) const { return ranks_[ids_[candidate]]; }
+  [[nodiscard]] Index first_with(Index rank) const { return firsts_[order_[rank]]; }
+
+ private:
+  using Id = std::uint16_t;
+  static constexpr Id kEmpty = kMostCandidates;
+
+  std::array<Id, 16 * kMostCandidates> table_;
+  std::array<std::uint64_t, kMostCandidates + 1> keys_;
+  std::array<Id, kMostCandidates> ids_, firsts_, ranks_, order_;
+};
 
 class LayerBuilder {
  public:
@@ -125,27 +175,20 @@ class LayerBuilder {
     return cuts;
   }
 
-  /// The candidates that start at `v`, in order. Of equal given rows, the first comes first.
+  /// The candidates that start at `v`. Given rows come in their own order.
   void gather(Index v, const CellLists& arrivals, std::vector<Candidate>& found) const {
     constexpr Index kAhead = 16;
-    found.clear();
+    found.resize(candidates_before(v + 1, arrivals) - candidates_before(v, arrivals));
+    Candidate* next = found.data();
     const auto items = arrivals.entries();
     for (Index i = arrivals.start(v); i < arrivals.start(v + 1); ++i) {
       if (i + kAhead < std::ssize(items)) __builtin_prefetch(row_of(arrival(items[i + kAhead])));
-      found.push_back(keyed(arrival(items[i])));
+      *next++ = keyed(arrival(items[i]));
     }
     for (auto row = static_cast<Cell>(first_above(v)); row < first_above(v + 1); ++row) {
       for (auto skip = static_cast<std::uint32_t>(width_); skip > 0; --skip) {
-        found.push_back(keyed({0, row, skip}));
+        *next++ = keyed({0, row, skip});
       }
-    }
-    if (above_count_ > 0 && packed_ == width_ - 1) {
-      std::ranges::sort(found, {}, &Candidate::key);
-    } else {
-      std::ranges::sort(found, [&](const Candidate& a, const Candidate& b) {
-        const auto order = compare(a, b);
-        return std::is_eq(order) ? a.row < b.row : std::is_lt(order);
-      });
     }
   }
 
@@ -153,19 +196,34 @@ class LayerBuilder {
   Piece number_locally(Index begin, Index end, const CellLists& arrivals, Buffer<Cell>& counts,
                        Buffer<Cell>& facets) const {
     Piece piece;
+    const auto keep = [&](const Candidate& simplex) {
+      for (Index j = 0; j < width_; ++j) piece.rows.push_back(vertex(simplex, j));
+      if (above_count_ == 0) piece.first_row.push_back(simplex.row);
+    };
+    const auto number = [&](const Candidate& simplex, Cell rank) {
+      if (simplex.skip != kGiven) facets[simplex.row * (width_ + 1) + simplex.skip] = rank;
+    };
     std::vector<Candidate> found;
+    KeyRanks ranks;
     for (Index v = begin; v < end; ++v) {
       gather(v, arrivals, found);
       Cell distinct = 0;
-      for (Index i = 0; i < std::ssize(found); ++i) {
-        const Candidate& simplex = found[i];
-        if (i == 0 || std::is_neq(compare(found[i - 1], simplex))) {
-          ++distinct;
-          for (Index j = 0; j < width_; ++j) piece.rows.push_back(vertex(simplex, j));
-          if (above_count_ == 0) piece.first_row.push_back(simplex.row);
+      if (packed_ == width_ - 1 && std::ssize(found) <= KeyRanks::kMostCandidates) {
+        distinct = ranks.assign(found);
+        for (Index rank = 0; rank < distinct; ++rank) keep(found[ranks.first_with(rank)]);
+        for (Index i = 0; i < std::ssize(found); ++i) number(found[i], ranks.rank_of(i));
+      } else {
+        std::ranges::sort(found, [&](const Candidate& a, const Candidate& b) {
+          const auto order = compare(a, b);
+          return std::is_eq(order) ? above_count_ == 0 && a.row < b.row : std::is_lt(order);
+        });
+        for (Index i = 0; i < std::ssize(found); ++i) {
+          if (i == 0 || std::is_neq(compare(found[i - 1], found[i]))) {
+            ++distinct;
+            keep(found[i]);
+          }
+          number(found[i], distinct - 1);
         }
-        if (simplex.skip != kGiven)
-          facets[simplex.row * (width_ + 1) + simplex.skip] = distinct - 1;
       }
       counts[v + 1] = distinct;
     }

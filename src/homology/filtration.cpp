@@ -70,12 +70,21 @@ std::vector<Index> significant_pieces(const Solved& solved, Monitor& monitor) {
   std::vector<WeightedEdge> forest;
   forest.reserve(order.size());
   UnionFind pieces(vertices);
+  // Repeated points count as one heavier vertex, or their edges would pass for the spacing.
+  UnionFind points(vertices);
   for (const std::uint64_t v : order) {
     const morse::Ends ends = cells.ends<false>(edges[v]);
-    forest.push_back({ends.second, ends.first, cells.value(1, edges[v])});
     pieces.join(ends.first, ends.second);
+    if (const double length = cells.value(1, edges[v]); length <= 0) {
+      points.join(ends.first, ends.second);
+    } else {
+      forest.push_back({points.find(ends.second), points.find(ends.first), length});
+    }
   }
-  const std::vector<bool> gaps = significant_gaps(forest, std::vector<Index>(vertices, 1));
+  std::vector<Index> weights(vertices);
+  for (Vertex v = 0; v < vertices; ++v) ++weights[points.find(v)];
+  std::vector<bool> gaps = significant_gaps(forest, weights);
+  gaps.insert(gaps.begin(), order.size() - forest.size(), false);
 
   std::vector<Index> sizes(vertices);
   for (Vertex v = 0; v < vertices; ++v) ++sizes[pieces.find(v)];

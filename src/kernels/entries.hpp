@@ -18,5 +18,6 @@ std::remove_pointer_t<decltype(Table::mask_between)> mask_between;
 std::remove_pointer_t<decltype(Table::first_common)> first_common;
 std::remove_pointer_t<decltype(Table::strike_longer)> strike_longer;
 std::remove_pointer_t<decltype(Table::match_links)> match_links;
+std::remove_pointer_t<decltype(Table::circumspheres)> circumspheres;
 
 }  // namespace cofacet::kernels::COFACET_ISA

@@ -15,6 +15,7 @@ extern constinit const Table kTable = {
     .first_common = first_common,
     .strike_longer = strike_longer,
     .match_links = match_links,
+    .circumspheres = circumspheres,
 };
 
 }  // namespace cofacet::kernels::COFACET_ISA

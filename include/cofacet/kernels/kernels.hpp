@@ -52,6 +52,16 @@ struct LinkWalk {
 struct BarSearchTable;
 struct BarSumTable;
 
+inline constexpr int kMostSphereEdges = 8;
+
+/// What floating point can prove about a circumsphere. Bit i is for the facet that lacks corner i.
+struct SphereEstimate {
+  double radius;         ///< Correctly rounded, or -1 if that is in doubt.
+  std::uint16_t beyond;  ///< The facets that the centre lies strictly beyond.
+  /// Those where that is in doubt. Their own radii round to `radius`, unless that is -1.
+  std::uint16_t near;
+};
+
 struct Table {
   const char* name;
   const BarSearchTable* bar_search;  ///< See bar_search.hpp.
@@ -87,6 +97,11 @@ struct Table {
   /// Adds the steps to the graph one by one, and lists the cliques that each edge's link matching
   /// leaves critical (docs/method.md). Of those with the most picks it lists enough to span them.
   void (*match_links)(const LinkWalk& walk);
+
+  /// The smallest sphere through each of `count` rows of 2 to kMostSphereEdges + 1 corners. The
+  /// `points` have `width` coordinates, which differ by at most a few units.
+  void (*circumspheres)(const double* points, Index width, const Vertex* simplices, int corners,
+                        Index count, SphereEstimate* out);
 };
 
 /// The best build that this processor runs. The environment variable COFACET_SIMD can name a lesser
