@@ -60,7 +60,7 @@ class DarkSearch {
       for (const Index bar : candidates(degree, noise)) {
         monitor_.poll();
         const bool is_region = degree == 0 || degree == axes_ - 1;
-        bool counts = is_dark(found_.bars(degree)[bar]);
+        bool counts = is_dark(found_.bars(degree)[bar], noise);
         std::vector<Index> pixels;
         if (counts && is_region) {
           pixels = region_pixels(degree, bar);
@@ -107,7 +107,7 @@ class DarkSearch {
     std::ranges::copy_if(found_.significant(degree), std::back_inserter(chosen), [&](Index bar) {
       return std::isfinite(bars[bar].death) && contrast(bars[bar]) > least_contrast_;
     });
-    const auto is_rival = [&](Index bar) { return is_dark(bars[bar]); };
+    const auto is_rival = [&](Index bar) { return is_dark(bars[bar], noise); };
     if (degree == 0 && (contrast(bars[0]) > std::max(kClearOfNoise * noise, least_contrast_) ||
                         std::ranges::any_of(chosen, is_rival))) {
       chosen.insert(chosen.begin(), 0);
@@ -126,11 +126,10 @@ class DarkSearch {
            });
   }
 
-  /// Whether most of a bar lies below the background. The ground around a bright spot is a dark
-  /// ring too, and that inside a bright ring a dark spot, but theirs lie above.
-  [[nodiscard]] bool is_dark(const Bar& bar) const {
-    return bar.birth < background_ &&
-           (std::isinf(bar.death) || background_ - bar.birth >= bar.death - background_);
+  /// Whether a bar starts clearly below the background. The ground around a bright spot is a dark
+  /// ring too, and that inside a bright ring a dark spot, but theirs start at it.
+  [[nodiscard]] bool is_dark(const Bar& bar, double noise) const {
+    return background_ - bar.birth > std::max({least_contrast_, noise, contrast(bar) / 4});
   }
 
   /// Half way from the birth to the death, or to the background if that comes first.

@@ -241,7 +241,7 @@ Camera loop_camera(const Matrix& points, std::span<const Index> edges, Monitor& 
 
 void sketch_complex(const Complex& complex, std::uint64_t seed, ComplexAnalysis& analysis,
                     Monitor& monitor) {
-  const Layout layout(complex, Random(seed), monitor);
+  const Layout layout(complex, analysis.pieces, Random(seed), monitor);
   const Matrix& points = layout.points();
   const Model model = model_of(complex, Random(seed));
   const Vector extents = extents_of(points);

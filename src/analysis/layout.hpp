@@ -11,7 +11,7 @@ namespace cofacet::detail {
 /// shortest paths put them.
 class Layout {
  public:
-  Layout(const Complex& complex, Random random, Monitor& monitor);
+  Layout(const Complex& complex, const Pieces& pieces, Random random, Monitor& monitor);
 
   /// Shape (n, 3), in a box around the origin whose longest side is 2.
   [[nodiscard]] const Matrix& points() const { return points_; }
@@ -26,9 +26,14 @@ class Layout {
                                              Monitor& monitor) const;
 
  private:
+  void lay_out_pieces(Random random, Monitor& monitor);
+
   const Complex& complex_;
-  std::optional<MetricSpace> graph_;
-  Picture unscaled_;  ///< In three columns.
+  const Pieces& pieces_;
+  std::vector<MetricSpace>
+      graphs_;                  ///< The edges of the largest pieces, if there are no positions.
+  std::vector<Vertex> places_;  ///< Of each vertex within its piece.
+  Picture unscaled_;            ///< In three columns.
   Matrix points_;
 };
 

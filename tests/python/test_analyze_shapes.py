@@ -148,6 +148,8 @@ def test_a_series_has_peaks():
     t = np.arange(1000)
     series = np.exp(-(((t - 300) / 10) ** 2)) + np.random.default_rng(0).normal(0, 0.02, len(t))
     assert headline(cf.analyze(series, kind="image")) == "1 peak"
+    waves = np.sin(2 * np.pi * t / 200) + np.random.default_rng(0).normal(0, 0.02, len(t))
+    assert headline(cf.analyze(waves, kind="image")) == "5 dips and 5 peaks"
 
 
 @pytest.mark.parametrize(

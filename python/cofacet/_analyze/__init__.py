@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._arguments import as_integer
 from .._complex import Complex
 from .._graph import Graph
 from .._read import (

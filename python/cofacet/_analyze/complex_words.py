@@ -25,11 +25,17 @@ _SURFACES = {
 
 
 def tell(result: "ComplexAnalysis") -> Story:
-    findings = [_pieces(result), *(_holes(result, k) for k in range(1, len(result.betti)))]
+    findings = [
+        _pieces(result),
+        *(_holes(result, k) for k, rank in enumerate(result.betti) if k in (1, 2) or (k and rank)),
+    ]
     if any(result.torsion):
         findings.append(_torsion(result))
     if result.complex.dim > 1 and not result.is_cut:
-        findings += [_boundary(result), _manifold(result)]
+        # Among cells of many dimensions, the boundary of the top ones says little.
+        if result.source.kind == "mesh" or not result.gluing.loose_cells:
+            findings.append(_boundary(result))
+        findings.append(_manifold(result))
     kinds = [name for name, found in (("loops", result.loops), ("voids", result.voids)) if found]
     cut = f"Cells above dimension {result.complex.dim} were left out, which changes no finding."
     return Story(
@@ -174,7 +180,7 @@ def _manifold(result: "ComplexAnalysis") -> Finding:
     tops = _cells(result, 2, dim).removeprefix("2 ")
     flaws = []
     if n := len(gluing.junctions):
-        flaws.append(f"over two {tops} meet at {_cells(result, n, dim - 1)}")
+        flaws.append(f"it branches at {_cells(result, n, dim - 1)} with three or more {tops}")
     if n := len(gluing.pinches):
         flaws.append(f"it is pinched at {_cells(result, n, 0)}")
     if n := gluing.loose_cells:
