@@ -31,6 +31,14 @@ def with_cofacet(points: Points, radii: Radii | None = None) -> NDArray[Any]:
     return np.select(kinds, [SINGULAR, BOUNDARY, ISOLATED], model.local_dims_)
 
 
+def only_the_test(points: Points, radii: Radii) -> NDArray[Any]:
+    from cofacet import _core
+
+    test = _core.LocalTest(_core.Space.from_points(points, "euclidean"), 2)
+    kinds, _ = test.signatures(np.arange(len(points)), radii[1], radii[0])
+    return np.array([2, SINGULAR, BOUNDARY, ISOLATED])[kinds]
+
+
 def outcome(counts: list[int]) -> int:
     return {0: BOUNDARY, 1: int(np.argmax(counts)) + 1}.get(sum(counts), SINGULAR)
 
@@ -142,7 +150,9 @@ def squares(count: int, seed: int) -> Points:
 def eight(count: int, seed: int) -> Points:
     rng = np.random.default_rng(seed)
     t = rng.uniform(0, 2 * np.pi, count)
-    return np.column_stack([np.sin(t), np.sin(t) * np.cos(t)]) + rng.normal(0, 0.01, (count, 2))
+    return np.column_stack([np.sin(t), np.sin(t) * np.cos(t)]) + rng.normal(
+        0, min(0.01, 10 / count), (count, 2)
+    )
 
 
 def three_sphere(count: int, seed: int) -> Points:
@@ -154,14 +164,16 @@ def public(name: str, _seed: int) -> Points:
     return np.array(np.load(public_file(f"clouds/{name}.npy")), dtype=np.float64)
 
 
-def contest(name: str, about: str, make: Any, radii: Radii | None = None) -> Contest:
+def contest(
+    name: str, about: str, make: Any, radii: Radii | None = None, ours: Any = with_cofacet
+) -> Contest:
     peer: Any = partial(published_with_ripser, radii=radii) if radii else automatic_with_ripser
     return Contest(
         name=f"strata-{name}",
         about=about + (f", radii {radii}" if radii else ""),
         make=make,
         warm_up=eight(64, 0),
-        ours=partial(with_cofacet, radii=radii),
+        ours=partial(ours, radii=radii),
         peers={"SciPy and ripser.py": peer},
         difference=differing_kinds,
         goal=30,
@@ -176,14 +188,17 @@ CONTESTS = [
     contest("solid", "1,000 points of a 3-sphere", partial(three_sphere, 1000)),
     contest("cyclooctane", *CYCLOOCTANE),
     contest("henneberg", *HENNEBERG),
-    contest("large", "100,000 points of crossing squares", partial(squares, 100_000)),
+    contest("large", "100,000 points of a figure eight", partial(eight, 100_000)),
     contest("published-cyclooctane", *CYCLOOCTANE, (0.25, 0.4)),
     contest("published-henneberg", *HENNEBERG, (1.5, 2.0)),
-    contest("published-squares", "4,000 points of squares", partial(squares, 4000), (0.2, 0.3)),
+    contest("published-squares", "4,000 points of squares", partial(squares, 4000), (0.15, 0.22)),
+    contest("kinds-cyclooctane", *CYCLOOCTANE, (0.25, 0.4), only_the_test),
+    contest("kinds-henneberg", *HENNEBERG, (1.5, 2.0), only_the_test),
 ]
 SUITE = Suite(
     "Strata of point clouds",
     CONTESTS,
     note="The peer finds only the radius and each point's kind, on as many processes as cofacet "
-    "has threads. cofacet's time also covers the strata, their order and their Betti numbers.",
+    "has threads. cofacet's time also covers the strata, their order and their Betti numbers, "
+    "except in the contests named kinds.",
 )

@@ -60,8 +60,8 @@ class Stratifier(Estimator):
     score_ : float
         The share of probe points that look like a manifold at two radii in a row.
     clear_ : bool
-        Whether the score is at least 0.5. If not, `fit` warns, and without a given radius it
-        reports no strata.
+        Whether the score is at least 0.5. If not, `fit` warns and the strata are a guess. Below
+        0.3 there are none, unless a radius was given.
     radius_ : float
         The radius used, or the best that was tried; 0 if there are too few points to try one.
     n_neighbors_ : int

@@ -79,7 +79,7 @@ def doubts(model: "Stratifier") -> Iterator[str]:
     low = f"No clear strata: the score is {model.score_:.2f}, below {_core.CLEAR_SCORE}."
     if model.n_tested_ > 0:
         if not model.clear_:
-            yield f"{low} Try another radius, or leave it to be chosen."
+            yield f"{low} Take the strata as a guess."
     elif model.radius_ > 0:
         forced = f"radius={model.radius_:.3g}"
         forced += f", smoothing={model.smoothing_}" if model.smoothing_ > 1 else ""

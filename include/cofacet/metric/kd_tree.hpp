@@ -32,6 +32,11 @@ class KdTree {
     return std::min(kernels::kPanel, cloud_.size() - leaf * kernels::kPanel);
   }
 
+  /// The least of each coordinate among the node's points, and then the greatest.
+  [[nodiscard]] const double* box(Node node) const {
+    return &boxes_[number(node) * 2 * cloud_.dimension()];
+  }
+
   /// Writes the reduced distances from the points of leaf `from` to those of `to`, kPanel to a row.
   void between_leaves(Index from, Index to, double* out) const;
 
@@ -71,9 +76,6 @@ class KdTree {
   }
   std::vector<Index> split_all(const PointCloud& points, Monitor& monitor);
   void split(const PointCloud& points, Node node, std::span<Index> order);
-  [[nodiscard]] const double* box(Node node) const {
-    return &boxes_[number(node) * 2 * cloud_.dimension()];
-  }
   [[nodiscard]] double gap_to(const double* low, const double* high, Node node) const;
 
   Buffer<double> boxes_;  // For each node, the least of each coordinate and then the greatest.

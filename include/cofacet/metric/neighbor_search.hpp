@@ -37,12 +37,16 @@ class NeighborSearch {
     [[nodiscard]] std::span<const Neighbor> around(Index row);
 
    private:
-    std::span<const Neighbor> around_point(Index place);
+    void find_leaves_by_boxes(Index leaf);
+    void find_leaves_by_spheres(Index place);
 
     const NeighborSearch* search_;
     double bound_;
     Index leaf_ = -1;
-    std::vector<KdTree::Node> runs_;  // The leaves within reach of `leaf_`.
+    std::vector<KdTree::Node> runs_;  // The leaves within reach, of all of `leaf_` if that is set.
+    std::vector<double> reaches_;     // For each leaf, the reduced distance its centre may have.
+    std::vector<double> to_centres_;
+    std::vector<Index> leaves_;
     std::vector<Neighbor> found_;
   };
 
@@ -60,12 +64,17 @@ class NeighborSearch {
                                               Index count) const;
 
  private:
+  void enclose_leaves();
   [[nodiscard]] std::vector<Neighbor> nearest_to(const double* coordinates, Index count) const;
   void scan(Index row, double radius, std::vector<Neighbor>& found) const;
 
   MetricSpace space_;
   std::shared_ptr<const KdTree> tree_;  // Null for distances.
   std::vector<Vertex> places_;          // Each row's place in the tree.
+  // In many dimensions the boxes of two leaves are seldom far apart, so each point picks its own
+  // leaves, first by the spheres around them.
+  std::shared_ptr<const PointPanels> centres_;
+  std::vector<double> spreads_;  // The reduced radius of each sphere.
 };
 
 }  // namespace cofacet

@@ -33,6 +33,8 @@ struct CloudStratum {
 struct CloudStrata {
   /// A score below this means that the data has no clear strata.
   static constexpr double kClearScore = 0.5;
+  /// Below this, unless a radius was given, no row is tested and there are no strata at all.
+  static constexpr double kLeastScore = 0.3;
   /// With fewer distinct points, no radius can be chosen.
   static constexpr Index kFewestPoints = 64;
 
@@ -48,8 +50,7 @@ struct CloudStrata {
   Index degrees = 0;
   std::vector<int> bars;  ///< Shape (rows, degrees): the long bars that decided its kind.
 
-  /// The share of probe points that are regular, of one dimension, at two radii in a row. If the
-  /// radius was to be chosen and this is low, no row is tested and there are no strata.
+  /// The share of probe points that are regular, of one dimension, at two radii in a row.
   double score = 0;
   double radius = 0;    ///< In the metric's units; the best that was tried, or 0 if none was.
   Index neighbors = 0;  ///< The typical number of tested points within the radius.

@@ -29,6 +29,9 @@ struct Shell {
   void check() const;
 };
 
+/// Whether to count all the long bars of a point that is already known to be singular.
+enum class Counting : std::uint8_t { all, until_singular };
+
 /// The outcome of the test at some rows.
 struct Signatures {
   Index degrees = 0;
@@ -60,8 +63,8 @@ class LocalTest {
 
   /// Tests the rows on all threads, and advances `monitor` by one for each.
   /// @throws std::invalid_argument on a bad shell or row; Cancelled.
-  [[nodiscard]] Signatures run(std::span<const Index> rows, const Shell& shell,
-                               Monitor& monitor) const;
+  [[nodiscard]] Signatures run(std::span<const Index> rows, const Shell& shell, Monitor& monitor,
+                               Counting counting = Counting::all) const;
 
  private:
   Index max_dim_;

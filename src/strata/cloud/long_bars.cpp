@@ -274,15 +274,16 @@ void count_with_engine(SquaredLengths lengths, const BarRule& rule, std::span<in
   double* out = condensed.data();
   for (Index u = 0; u < lengths.size; ++u) {
     for (Index v = u + 1; v < lengths.size; ++v) *out++ = std::sqrt(lengths.row(u)[v]);
+    if (u % 256 == 255) monitor.poll();
   }
-  // The engine's stages are no news to the caller, so it gets a monitor that only polls.
-  Monitor quiet([&](const Progress& /*progress*/) {
+  // The engine's stages are no news to the caller, so it gets a callback that only polls.
+  const ProgressCallback poll = [&](const Progress& /*progress*/) {
     monitor.poll();
     return true;
-  });
+  };
   const Persistence persistence =
-      rips(DistanceMatrix::from_condensed({condensed.data(), 1, std::ssize(condensed)}),
-           {.max_dim = std::ssize(counts) - 1, .threshold = rule.cap}, quiet);
+      rips(DistanceMatrix::from_condensed({condensed.data(), 1, std::ssize(condensed)}, poll),
+           {.max_dim = std::ssize(counts) - 1, .threshold = rule.cap, .progress = poll});
   for (int degree = 0; degree < std::ssize(counts); ++degree) {
     const double least = degree == 0 ? rule.piece_length : rule.cycle_length;
     for (const auto& [birth, death] : persistence.bars(degree)) {

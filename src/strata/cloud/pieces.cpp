@@ -1,6 +1,7 @@
 #include "strata/cloud/pieces.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 #include <map>
 #include <set>
@@ -18,6 +19,7 @@ constexpr double kRegularStep = 0.75;  // Also the width of the guard band aroun
 constexpr double kTouching = 1.5;
 constexpr double kLeftoverReach = 2;
 
+constexpr double kFirmShare = 0.6;
 constexpr int kMostJoiners = 8;  // Each thread that joins points keeps sets of its own.
 constexpr Neighbor kNobody = {std::numeric_limits<double>::infinity(), -1};
 
@@ -90,10 +92,12 @@ class Assembly {
     monitor_.begin("testing again", std::ssize(doubtful));
     const double radius =
         std::min(kRetestRadius * shell_.radius, std::numeric_limits<double>::max());
-    const Signatures again = test_.run(doubtful, {radius}, monitor_);
+    const Signatures again = test_.run(doubtful, {radius}, monitor_, Counting::until_singular);
+    stays_singular_.resize(size_);
     for (Index i = 0; i < std::ssize(doubtful); ++i) {
-      if (again.kinds[i] != PointKind::regular) continue;
       const Index row = doubtful[i];
+      stays_singular_[row] = again.kinds[i] == PointKind::singular;
+      if (again.kinds[i] != PointKind::regular) continue;
       found_.signatures.kinds[row] = PointKind::regular;
       found_.local_dims[row] = again.dimension(i);
       std::ranges::copy(again.of(i), &found_.signatures.bars[row * again.degrees]);
@@ -109,8 +113,12 @@ class Assembly {
     std::vector<UnionFind> sets(workers, UnionFind(size_));
     each_ball(rows, radii, workers, [&](Index i, Ball ball, int worker) {
       const Index row = rows[i];
+      UnionFind& own = sets[worker];
+      Vertex first = own.find(row);
       for (const Neighbor& other : ball) {
-        if (groups[other.row] == groups[row]) sets[worker].join(row, other.row);
+        if (groups[other.row] != groups[row] || own.find(other.row) == first) continue;
+        own.join(first, other.row);
+        first = own.find(first);
       }
     });
     for (UnionFind& other : std::span(sets).subspan(1)) {
@@ -136,12 +144,22 @@ class Assembly {
     found_.cores.push_back(std::move(core));
   }
 
+  /// Where a sample thins out, its scattered points also test as singular. A true junction stays
+  /// so at a larger radius, and is not sparse.
+  [[nodiscard]] bool is_junction(std::span<const Index> core) const {
+    const auto firm = std::ranges::count_if(core, [&](Index row) {
+      return stays_singular_[row] && 3 * found_.signatures.neighbors[row] >= found_.neighbors;
+    });
+    return static_cast<double>(firm) >= kFirmShare * static_cast<double>(core.size());
+  }
+
   void add_singular_and_boundary() {
     std::vector<int> groups(size_);
     for (Index row = 0; row < size_; ++row) {
       groups[row] = kind(row) == PointKind::singular ? 1 : kind(row) == PointKind::boundary ? 2 : 0;
     }
     for (auto& core : components(groups, 1, std::max<Index>(3, ceil_div(found_.neighbors, 20)))) {
+      if (kind(core[0]) == PointKind::singular && !shell_.inner && !is_junction(core)) continue;
       const int dimension = commonest(core, [&](Index row) {
         const auto bars = found_.signatures.of(row);
         return static_cast<int>(std::ranges::find_if(bars, std::identity()) - bars.begin());
@@ -222,6 +240,7 @@ class Assembly {
   Monitor& monitor_;
   Index size_;
   int top_dimension_ = 0;
+  std::vector<bool> stays_singular_;
   Pieces found_;
 };
 

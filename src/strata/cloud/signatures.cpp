@@ -32,10 +32,11 @@ double* room_for(Buffer<double>& buffer, Index count) {
 /// One thread's memory for testing point after point.
 class alignas(64) Tester {
  public:
-  Tester(const MetricSpace& space, const Shell& shell)
+  Tester(const MetricSpace& space, const Shell& shell, Counting counting)
       : space_(space),
         cloud_(std::get_if<PointCloud>(&space)),
         shell_(shell),
+        counting_(counting),
         scale_(std::ldexp(1.0, std::clamp(-std::ilogb(shell.radius), -1000, 1000))) {}
 
   PointKind test(Index centre, std::span<const Neighbor> ball, std::span<int> bars,
@@ -49,7 +50,12 @@ class alignas(64) Tester {
                   monitor);
       bars[0] = 0;
     } else {
-      bars_.count(thinned_directions(), kDirectionRule, bars, monitor);
+      const SquaredLengths lengths = thinned_directions();
+      // Noise in many dimensions shows in degree 0, and its higher degrees are dear.
+      const bool hasty =
+          counting_ == Counting::until_singular && lengths.size > kMostDirections / 2;
+      if (hasty) bars_.count(lengths, kDirectionRule, bars.first(1), monitor);
+      if (bars[0] < 2) bars_.count(lengths, kDirectionRule, bars, monitor);
     }
     const int total = std::reduce(bars.begin(), bars.end());
     return total == 0 ? PointKind::boundary : total == 1 ? PointKind::regular : PointKind::singular;
@@ -176,6 +182,7 @@ class alignas(64) Tester {
   const MetricSpace& space_;
   const PointCloud* cloud_;
   Shell shell_;
+  Counting counting_;
   double scale_;  // A power of two that keeps squares in range.
 
   std::vector<Neighbor> members_;  // Of the shell.
@@ -210,7 +217,8 @@ int Signatures::dimension(Index i) const {
 LocalTest::LocalTest(const MetricSpace& space, Index max_dim, Monitor& monitor)
     : max_dim_(checked_max_dim(space, max_dim)), search_(detail::in_chords(space), monitor) {}
 
-Signatures LocalTest::run(std::span<const Index> rows, const Shell& shell, Monitor& monitor) const {
+Signatures LocalTest::run(std::span<const Index> rows, const Shell& shell, Monitor& monitor,
+                          Counting counting) const {
   shell.check();
   for (const Index row : rows) {
     if (row < 0 || row >= search_.size()) {
@@ -225,7 +233,8 @@ Signatures LocalTest::run(std::span<const Index> rows, const Shell& shell, Monit
   const int workers = get_threads();
   std::vector<Tester> testers;
   testers.reserve(workers);
-  for (int worker = 0; worker < workers; ++worker) testers.emplace_back(search_.space(), shell);
+  for (int worker = 0; worker < workers; ++worker)
+    testers.emplace_back(search_.space(), shell, counting);
   search_.for_each_ball(rows, shell.radius, workers, monitor,
                         [&](Index i, std::span<const Neighbor> ball, int worker) {
                           const auto bars = std::span(found.bars).subspan(i * degrees, degrees);

@@ -144,7 +144,7 @@ CloudStrata stratify_cloud(const MetricSpace& given, const StratifierOptions& op
   // Two noisy copies of a point lie farther apart than either does from their mean.
   const double noise = 2 * view.shift;
   result.reach = from_chord(given, shell.radius / 2 + noise);
-  if (!fixed && !result.clear()) return result;
+  if (!fixed && result.score < CloudStrata::kLeastScore) return result;
 
   Pieces pieces = find_pieces(view.test, shell, view.scale.neighbors, monitor);
   if (options.betti) estimate_betti(view.test.search(), shell.radius, pieces, monitor);
