@@ -1,6 +1,7 @@
 #include <cofacet/strata/stratifier.hpp>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include <cofacet/core/errors.hpp>
@@ -18,7 +19,9 @@ constexpr double kGoodScore = 0.7;  // Below it, other views of the data are tri
 constexpr double kLeastGain = 0.1;  // and taken if they score this much more.
 constexpr Index kSampleRatio = 8;
 constexpr Index kSmallestSample = 500;
-constexpr Index kMostSmoothed = 4000;
+// With this many points, the noise around a curve can pass for a strip, with a good score.
+constexpr Index kDense = 20000;
+constexpr std::array<Index, 2> kSmoothedSizes = {4000, 1000};
 constexpr Index kSmoothing = 15;
 
 /// The points to test, and the radius for them.
@@ -46,27 +49,32 @@ View sampled(const View& all, Index count, Monitor& monitor) {
 View best_view(View all, bool may_smooth, Monitor& monitor) {
   all.scale = choose_scale(all.test, monitor);
   const MetricSpace& space = all.test.search().space();
-  if (all.scale.score >= kGoodScore || all.scale.radius == 0 || all.smoothing > 1 ||
-      std::holds_alternative<DistanceGraph>(space)) {
+  if (all.scale.radius == 0 || all.smoothing > 1 || std::holds_alternative<DistanceGraph>(space)) {
     return all;
   }
-  View best = all;
-  const auto settled = [&] { return best.scale.score >= kGoodScore; };
+  std::optional<View> better;
+  double score = all.scale.score;
   const auto consider = [&](View view) {
     view.scale = choose_scale(view.test, monitor);
-    if (view.scale.score >= best.scale.score + kLeastGain) best = std::move(view);
+    if (view.scale.score < score + kLeastGain) return;
+    score = view.scale.score;
+    better = std::move(view);
   };
   const Index size = std::ssize(all.rows);
-  for (Index count = size / kSampleRatio; count >= kSmallestSample && !settled();
+  const double enough = size >= kDense ? 1 - kLeastGain : kGoodScore;
+  for (Index count = size / kSampleRatio; count >= kSmallestSample && score < enough;
        count /= kSampleRatio) {
     consider(sampled(all, count, monitor));
   }
   const auto* cloud = std::get_if<PointCloud>(&space);
-  if (may_smooth && !settled() && (cloud == nullptr || cloud->dimension() > all.test.max_dim())) {
-    consider(smoothed(size > kMostSmoothed ? sampled(all, kMostSmoothed, monitor) : all, kSmoothing,
-                      monitor));
+  if (may_smooth && (cloud == nullptr || cloud->dimension() > all.test.max_dim())) {
+    for (const Index most : kSmoothedSizes) {
+      if (score >= kGoodScore) break;
+      consider(smoothed(size > most ? sampled(all, most, monitor) : all, kSmoothing, monitor));
+      if (size <= kSmoothedSizes.back()) break;
+    }
   }
-  return best;
+  return better ? *std::move(better) : std::move(all);
 }
 
 /// The shell that the options fix, if any, in chords.

@@ -64,6 +64,13 @@ def test_a_branch_point_in_thirty_noisy_dimensions(precomputed):
     assert (predicted == model.labels_).mean() > 0.9
 
 
+def test_a_dense_noisy_branch_point():
+    model = quietly(sample("branches", count=3000))
+    assert strata_of(model) == SHAPES["branches"][3]
+    assert (model.n_tested_, model.smoothing_) == (1000, 15)
+    assert (model.labels_ >= 0).all()
+
+
 def test_smoothing_can_be_forbidden():
     with pytest.warns(UserWarning, match="No clear strata"):
         assert cf.Stratifier(smoothing=1).fit(sample("branches", 1, 300)).smoothing_ == 1
