@@ -16,6 +16,8 @@ Arrays = Sequence[np.ndarray]
 
 # Everyone's images and curves cover births and lengths from 0 to this.
 SIDE = 0.4
+# The most by which GUDHI's samples of a Gaussian miss its integrals, as a share of the peak.
+SAMPLING_ERROR = 2e-3
 
 
 def clouds(seed: int, count: int, points: tuple[int, int], dimension: int = 2) -> Arrays:
@@ -169,7 +171,7 @@ def vector_contests(size: str, count: int, bars: int, resolution: int) -> list[C
                 "GUDHI": partial(gudhi_images, resolution=resolution),
                 "persim": partial(persim_images, resolution=resolution),
             },
-            difference=partial(array_difference, tolerance=1e-3),
+            difference=partial(array_difference, tolerance=SAMPLING_ERROR),
         ),
         contest(
             name=f"landscapes_{size}",
@@ -208,7 +210,7 @@ CONTESTS = [
             "GUDHI, threads": gudhi_pipeline,
         },
         goal=10,
-        tolerance=1e-3,
+        tolerance=SAMPLING_ERROR,
     ),
     rips_contest("batch_tiny", 3000, (10, 40), top=1),
     rips_contest("batch_voids", 100, (50, 150), top=2),
@@ -222,5 +224,5 @@ SUITE = Suite(
     CONTESTS,
     note="Each time is a `fit_transform` on fixed ranges. The peers get all cores for the "
     "pipelines and for Rips; their vectorisers alone run as they come. GUDHI's images sample the "
-    "density instead of integrating it, so they are compared to 1e-3.",
+    "density instead of integrating it, so they are compared to 2e-3.",
 )

@@ -18,7 +18,7 @@ class Estimator(Storable, BaseEstimator):  # type: ignore[misc]
     """
 
     # Pickle as scikit-learn does, which also takes parameters that no file can hold.
-    __reduce__ = object.__reduce__
+    __reduce__ = object.__reduce__  # type: ignore[assignment]
 
     def _state(self) -> dict[str, Any]:
         parameters = self.get_params(deep=False)
@@ -35,7 +35,7 @@ class Estimator(Storable, BaseEstimator):  # type: ignore[misc]
         for name, value in state["attributes"].items():
             if callable(getattr(cls, name, None)):
                 raise ValueError(f"{name!r} is no attribute of a fitted {cls.__name__}")
-            vars(estimator)[name] = _unpack(value)
+            setattr(estimator, name, _unpack(value))
         return estimator
 
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <fstream>
 #include <limits>
 #include <memory>
@@ -50,6 +51,26 @@ std::align_val_t alignment(std::size_t bytes) {
   return std::align_val_t{bytes < kHugePage ? kCacheLine : kHugePage};
 }
 
+// glibc's aligned allocations pass by its per-thread cache, which many small jobs would feel. So
+// small blocks are aligned by hand, and the byte before each says how far it was moved.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t kSmallBlock = 0;  // The padding would hide overruns.
+#else
+constexpr std::size_t kSmallBlock = 4096;
+#endif
+
+void* allocate_small(std::size_t bytes) {
+  auto* start = static_cast<unsigned char*>(::operator new(bytes + kCacheLine));
+  const std::size_t shift = kCacheLine - reinterpret_cast<std::uintptr_t>(start) % kCacheLine;
+  start[shift - 1] = static_cast<unsigned char>(shift);
+  return start + shift;
+}
+
+void free_small(void* memory) {
+  auto* block = static_cast<unsigned char*>(memory);
+  ::operator delete(block - block[-1]);
+}
+
 }  // namespace
 
 void require_memory(double bytes, std::string_view what) {
@@ -62,6 +83,7 @@ void require_memory(double bytes, std::string_view what) {
 }
 
 void* detail::allocate_bulk(std::size_t bytes) {
+  if (bytes < kSmallBlock) return allocate_small(bytes);
   require_memory(static_cast<double>(bytes), "the next step");
   void* memory = ::operator new(bytes, alignment(bytes), std::nothrow);
   if (memory == nullptr) {
@@ -82,6 +104,7 @@ void detail::prefer_huge_pages([[maybe_unused]] void* memory,
 }
 
 void detail::free_bulk(void* memory, std::size_t bytes) noexcept {
+  if (bytes < kSmallBlock) return free_small(memory);
   ::operator delete(memory, alignment(bytes));
 }
 

@@ -10,26 +10,77 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-struct Extent {
-  Interval ends{kInfinity, -kInfinity};
+/// What one pass tells about some bars.
+struct Survey {
+  Interval ends{kInfinity, -kInfinity};  ///< Of the finite ends of the bars that count.
   bool endless = false;
+  bool rises = false;
+  bool falls = false;
+  bool broken = false;
+
+  void add(const Survey& other) {
+    ends = {std::min(ends.low, other.ends.low), std::max(ends.high, other.ends.high)};
+    endless |= other.endless;
+    rises |= other.rises;
+    falls |= other.falls;
+    broken |= other.broken;
+  }
 };
 
-Extent extent_of(std::span<const Bars> diagrams, bool drop_infinite) {
-  Extent extent;
-  auto& [low, high] = extent.ends;
-  for (const Bars bars : diagrams) {
-    for (const auto [birth, death] : bars) {
-      const bool endless = std::isinf(death);
-      if (birth == death || (endless && drop_infinite)) continue;
-      extent.endless |= endless;
-      const double end = endless ? birth : death;
-      low = std::min(low, std::min(birth, end));
-      high = std::max(high, std::max(birth, end));
+Survey survey_of(Bars bars, bool drop_infinite) {
+  Survey survey;
+  double low = kInfinity;
+  double high = -kInfinity;
+  for (const auto [birth, death] : bars) {
+    if (birth < death && death - birth < kInfinity) [[likely]] {
+      survey.rises = true;
+      low = std::min(low, birth);
+      high = std::max(high, death);
+      continue;
     }
+    survey.broken |= !std::isfinite(birth) || std::isnan(death);
+    survey.rises |= birth < death;
+    survey.falls |= birth > death;
+    const bool endless = std::isinf(death);
+    if (birth == death || (endless && drop_infinite)) continue;
+    survey.endless |= endless;
+    const double end = endless ? birth : death;
+    low = std::min(low, std::min(birth, end));
+    high = std::max(high, std::max(birth, end));
   }
-  if (low > high) extent.ends = {0, 1};
-  return extent;
+  survey.ends = {low, high};
+  return survey;
+}
+
+/// The number of diagrams that make a task, if each costs as much as `overhead` more bars.
+Index grain_for(std::span<const Bars> diagrams, Index overhead) {
+  constexpr Index kBarsPerTask = 1024;
+  Index work = 1;
+  for (const Bars bars : diagrams) work += std::ssize(bars) + overhead;
+  return std::max<Index>(1, kBarsPerTask * std::ssize(diagrams) / work);
+}
+
+/// Checks the diagrams and settles their direction on the way.
+Survey survey_of(std::span<const Bars> diagrams, BarOptions& options) {
+  const Index grain = grain_for(diagrams, 0);
+  std::vector<Survey> parts(ceil_div(std::ssize(diagrams), grain));
+  Monitor monitor;
+  parallel_ranges(std::ssize(diagrams), grain, monitor, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      parts[begin / grain].add(survey_of(diagrams[i], options.drop_infinite));
+    }
+  });
+  Survey all{.rises = options.direction == Direction::sublevel,
+             .falls = options.direction == Direction::superlevel};
+  for (const Survey& part : parts) all.add(part);
+  if (all.broken || (all.rises && all.falls)) {
+    check_diagrams(diagrams, "diagrams", options.direction);  // It names the bar at fault.
+  }
+  if (all.rises || all.falls) {
+    options.direction = all.rises ? Direction::sublevel : Direction::superlevel;
+  }
+  if (all.ends.low > all.ends.high) all.ends = {0, 1};
+  return all;
 }
 
 Scaling learn_scaling(std::span<const double> values, Index columns) {
@@ -66,8 +117,8 @@ Interval fit_bars(std::span<const Bars> diagrams, BarOptions& options) {
     reject("The death of infinite bars must be finite, got ", *options.infinite_death,
            ". Pass the value at which the filtration was stopped.");
   }
-  options.direction = check_diagrams(diagrams, "diagrams", options.direction);
-  auto [range, endless] = extent_of(diagrams, options.drop_infinite);
+  const Survey survey = survey_of(diagrams, options);
+  Interval range = survey.ends;
   const double width = range.high - range.low;
   if (!std::isfinite(4 * width)) {
     reject("The bars reach from ", range.low, " to ", range.high,
@@ -79,7 +130,7 @@ Interval fit_bars(std::span<const Bars> diagrams, BarOptions& options) {
   const double learned = falls ? range.low - margin : range.high + margin;
   const double death = options.infinite_death.value_or(learned);
   options.infinite_death = death;
-  if (!endless) return range;
+  if (!survey.endless) return range;
   (falls ? range.low : range.high) =
       falls ? std::min(range.low, death) : std::max(range.high, death);
   if (range.low == range.high) (falls ? range.low : range.high) = learned;
@@ -103,16 +154,13 @@ void check_range(const std::optional<Interval>& range, std::string_view name) {
 Buffer<double> fill_rows(std::span<const Bars> diagrams, Index columns,
                          const ProgressCallback& progress,
                          const std::function<void(Bars, std::span<double>, Monitor&)>& fill) {
-  constexpr Index kBarsPerTask = 1024;
   const Index count = std::ssize(diagrams);
   require_memory(static_cast<double>(count) * static_cast<double>(columns) * sizeof(double),
                  concat("Lower the resolution: a table of ", count, " by ", columns, " features"));
   Buffer<double> values(count * columns);
-  Index work = 1;
-  for (const Bars bars : diagrams) work += std::ssize(bars) + columns / 16;
   Monitor monitor(progress);
   monitor.begin("computing features", count);
-  const Index grain = std::max<Index>(1, kBarsPerTask * count / work);
+  const Index grain = grain_for(diagrams, columns / 16);
   parallel_ranges(count, grain, monitor, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       const auto row = std::span(values).subspan(i * columns, columns);

@@ -129,7 +129,7 @@ def _degrees_in(sample: Any) -> tuple[Degree, ...]:
         by_degree = sample.ndim == 3 or (sample.ndim == 1 and sample.dtype == object)
     elif isinstance(sample, list | tuple):
         # The first item of a single diagram is a pair of numbers.
-        first = sample[0] if sample else None
+        first: Any = sample[0] if sample else None
         by_degree = hasattr(first, "__len__") and all(hasattr(row, "__len__") for row in first)
     elif isinstance(sample, Mapping):
         return as_degrees(list(sample))

@@ -36,6 +36,17 @@ Survey survey(const MetricSpace& space, double threshold) {
           typical_distance(std::ssize(within), [&](Index i) { return within[i]; })};
 }
 
+void require_room(Index n, double edges, bool dense, double bytes) {
+  const auto work =
+      concat("persistence of ", n, " rows with about ", std::llround(edges), " edges");
+  require_memory(bytes, work);
+  if (dense && n > kMostWalkVertices) {
+    throw OutOfMemory(concat(work, " needs ", std::llround(bytes / 1e9),
+                             " GB, and is past the limit of ", kMostWalkVertices,
+                             " rows for so dense a graph."));
+  }
+}
+
 void sweep_sparse(SparseFiltration& filtration, Reduction& reduction, Route route,
                   Monitor& monitor) {
   constexpr Index kFewVertices = 2048;
@@ -69,14 +80,7 @@ Swept sweep(const MetricSpace& space, double threshold, int max_dim, PrimeField 
   const double sparse_bytes = SparseFiltration::kBytesPerEdge * edges;
   const bool dense = route == Route::automatic ? n <= kTiny || dense_bytes < 1.5 * sparse_bytes
                                                : route == Route::dense;
-  const auto work =
-      concat("persistence of ", n, " rows with about ", std::llround(edges), " edges");
-  require_memory(dense ? dense_bytes : sparse_bytes, work);
-  if (dense && n > kMostWalkVertices) {
-    throw OutOfMemory(concat(work, " needs ", std::llround(dense_bytes / 1e9),
-                             " GB, and is past the limit of ", kMostWalkVertices,
-                             " rows for so dense a graph."));
-  }
+  if (n > kTiny) require_room(n, edges, dense, dense ? dense_bytes : sparse_bytes);
 
   // Shuffled, the first vertex of a set is a fair apex whatever the order of the input.
   std::vector<Index> rows = Random(0).permutation(n);

@@ -88,9 +88,10 @@ def test_curves_follow_their_definitions(seed, sample_range):
 
 
 def test_entropy_is_that_of_the_lengths():
-    X = diagrams(0, ties=True)[2:]
+    spread = np.random.default_rng(0).lognormal(sigma=8, size=1000)
+    X = [*diagrams(0, ties=True)[2:], np.c_[0 * spread, spread], [[0, 1e-300], [0, 1e20]]]
     expected = [[entropy(np.diff(bars).ravel())] for bars in X]
-    assert_allclose(cf.PersistenceEntropy().fit_transform(X), expected)
+    assert_allclose(cf.PersistenceEntropy().fit_transform(X), expected, atol=1e-14, rtol=1e-14)
     nothing = [[], [[0, INF]], [[1, 1]], [[0, 3]]]
     assert_array_equal(cf.PersistenceEntropy().fit_transform(nothing), np.zeros((4, 1)))
 
@@ -99,7 +100,7 @@ def test_entropy_is_that_of_the_lengths():
 def test_infinite_bars_count_unless_dropped(kind):
     X = diagrams(2, infinite=True)
     finite = [bars[np.isfinite(bars[:, 1])] for bars in X]
-    assert_array_equal(kind(infinite="drop").fit_transform(X), kind().fit_transform(finite))
+    assert_allclose(kind(infinite="drop").fit_transform(X), kind().fit_transform(finite), 1e-14)
     kept = kind(infinite="keep").fit(X)
     assert np.isfinite(kept.transform(X)).all()
     assert not np.allclose(kept.transform(X), kept.transform(finite))
