@@ -39,7 +39,8 @@ class Pacer {
  public:
   explicit Pacer(Monitor& monitor) : monitor_(monitor) {}
   void count(Index steps) {
-    if ((steps_ += steps + 1) < Index{1} << 20) return;
+    steps_ += steps + 1;
+    if (steps_ < Index{1} << 20) return;
     steps_ = 0;
     monitor_.poll();
   }
