@@ -10,6 +10,9 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_alpha(module);
   cofacet::bindings::bind_diagram(module);
   cofacet::bindings::bind_features(module);
+  cofacet::bindings::bind_calculus(module);
+  cofacet::bindings::bind_hodge(module);
+  cofacet::bindings::bind_flows(module);
   cofacet::bindings::bind_strata(module);
   cofacet::bindings::bind_stratifier(module);
   cofacet::bindings::bind_analysis(module);

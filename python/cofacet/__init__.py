@@ -8,6 +8,9 @@ if TYPE_CHECKING:
     from cofacet._alpha import alpha as alpha
     from cofacet._analyze import Analysis as Analysis
     from cofacet._analyze import analyze as analyze
+    from cofacet._calculus.cochain import Cochain as Cochain
+    from cofacet._calculus.operator import Operator as Operator
+    from cofacet._circular import CircularCoordinates as CircularCoordinates
     from cofacet._complex import Complex as Complex
     from cofacet._cubical import cubical as cubical
     from cofacet._distances import bottleneck as bottleneck
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from cofacet._distances import wasserstein as wasserstein
     from cofacet._filtration import persistence as persistence
     from cofacet._graph import Graph as Graph
+    from cofacet._hodge_rank import hodge_rank as hodge_rank
     from cofacet._persistence import Persistence as Persistence
     from cofacet._read_complex import read_complex as read_complex
     from cofacet._rips import rips as rips
@@ -40,9 +44,12 @@ __version__ = "0.1.0"
 _HOMES = {
     "Analysis": "_analyze",
     "BettiCurve": "_transformers",
+    "CircularCoordinates": "_circular",
+    "Cochain": "_calculus.cochain",
     "Complex": "_complex",
     "Graph": "_graph",
     "Landscape": "_transformers",
+    "Operator": "_calculus.operator",
     "Persistence": "_persistence",
     "PersistenceEntropy": "_transformers",
     "PersistenceImage": "_transformers",
@@ -55,6 +62,7 @@ _HOMES = {
     "bottleneck": "_distances",
     "cubical": "_cubical",
     "get_threads": "_threads",
+    "hodge_rank": "_hodge_rank",
     "load": "_storage",
     "pairwise": "_distances",
     "persistence": "_filtration",

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cofacet import _core
 from cofacet._arguments import as_floats, as_integer, as_real
+from cofacet._calculus.solving import Solving
 from cofacet._cells import (
     Cells,
     Indices,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 _Core = _core.Complex
 
 
-class Complex(Storable):
+class Complex(Solving, Storable):
     """A simplicial complex: the given simplices and all their faces. It never changes.
 
     A simplex is the sorted list of its vertices, which also orients it, and the cells of a degree

@@ -1,0 +1,7 @@
+#include "modules.hpp"
+
+namespace cofacet::bindings {
+
+void bind_flows(nanobind::module_& /*module*/) {}
+
+}  // namespace cofacet::bindings

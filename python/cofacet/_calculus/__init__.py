@@ -1,0 +1,1 @@
+"""Exterior calculus: cochains, operators, and the methods that `Complex` inherits."""
