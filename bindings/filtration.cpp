@@ -76,17 +76,21 @@ void bind_images(nb::module_& module) {
       },
       "image"_a, "max_dim"_a.none(), "field"_a, "superlevel"_a, "progress"_a = nb::none());
 
-  module.def(
-      "cubical_representatives",
-      [](const ImageArray& image, Index max_dim, Index field, bool superlevel,
-         nb::handle progress) {
-        const ImageView view = image_of(image);
-        return run_released(progress, [&](const ProgressCallback& callback) {
-          Monitor monitor(callback);
-          return cubical_representatives(view, {max_dim, field, superlevel}, monitor);
-        });
-      },
-      "image"_a, "max_dim"_a, "field"_a, "superlevel"_a, "progress"_a = nb::none());
+  nb::class_<CubicalRepresentatives, Representatives>(module, "CubicalRepresentatives")
+      .def(
+          "__init__",
+          [](CubicalRepresentatives* self, const ImageArray& image, Index max_dim, Index field,
+             bool superlevel) {
+            Monitor monitor;
+            new (self)
+                CubicalRepresentatives(image_of(image), {max_dim, field, superlevel}, monitor);
+          },
+          "image"_a, "max_dim"_a, "field"_a, "superlevel"_a)
+      .def("shape",
+           [](const CubicalRepresentatives& self) {
+             return std::vector(self.shape().begin(), self.shape().end());
+           })
+      .def("pixels", [](const CubicalRepresentatives& self) { return to_numpy(self.pixels()); });
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 """Persistence of series, images and volumes."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,13 +15,28 @@ from cofacet._source import Source
 
 @dataclass
 class CubicalSource(Source):
+    """The core holds the image."""
+
     key = "cubical"
-    image: NDArray[Any]
+    held: _core.CubicalRepresentatives
+    dtype: np.dtype[Any]
     superlevel: bool
 
+    @property
+    def image(self) -> NDArray[Any]:
+        return self.held.pixels().reshape(self.held.shape()).astype(self.dtype, copy=False)
+
     def representatives(self, result: Persistence, progress: object) -> _core.Representatives:
-        options = result.max_dim, result.field, self.superlevel
-        return _core.cubical_representatives(_as_pixels(self.image), *options, progress)
+        return self.held
+
+    def state(self) -> dict[str, Any]:
+        return {"image": self.image, "superlevel": self.superlevel}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], result: dict[str, Any]) -> Self:
+        pixels, superlevel = _as_pixels(state["image"]), state["superlevel"]
+        options = len(result["diagrams"]) - 1, result["field"], superlevel
+        return cls(_core.CubicalRepresentatives(pixels, *options), pixels.dtype, superlevel)
 
     def settings(self) -> list[str]:
         return ["superlevel=True"] if self.superlevel else []
@@ -77,8 +92,8 @@ def cubical(
     pixels = _as_pixels(image)
     with progress_bar() as progress:
         fields = _core.cubical(pixels, *options, progress)
-    del fields["representatives"]  # They hold a copy of the image, as the source does.
-    return Persistence(**fields, source=CubicalSource(pixels.copy(), bool(superlevel)))
+    source = CubicalSource(fields["representatives"], pixels.dtype, bool(superlevel))
+    return Persistence(**fields, source=source)
 
 
 def _as_pixels(image: ArrayLike) -> NDArray[Any]:

@@ -27,7 +27,7 @@ class Source(ABC):
     """The input of one method.
 
     A new method needs a dataclass of its input with `key` and `representatives`, and a line in the
-    table above. It then returns ``Persistence(**fields, source=...)``; see `CubicalSource`.
+    table above. It then returns ``Persistence(**fields, source=...)``; see `ComplexSource`.
     """
 
     key: ClassVar[str]

@@ -13,23 +13,27 @@ using detail::morse::Grid;
 using detail::morse::GridCells;
 using Solved = detail::morse::Solved<GridCells>;
 
-struct Problem {
+}  // namespace
+
+struct CubicalRepresentatives::Problem {
   Problem(const ImageView& image, const CubicalOptions& options, Monitor& monitor)
       : max_dim(detail::morse::checked_max_dim(options.max_dim,
                                                static_cast<int>(image.shape().size()) - 1)),
         field(options.field),
+        superlevel(options.superlevel),
+        shape(image.shape().begin(), image.shape().end()),
         grid(image, options.superlevel, monitor) {}
 
-  [[nodiscard]] Solved solve(Monitor& monitor) const {
-    return {GridCells(grid, monitor), max_dim, field, monitor};
+  [[nodiscard]] Solved solve(Persistence* result, Monitor& monitor) const {
+    return {GridCells(grid, monitor), max_dim, field, result, monitor};
   }
 
   int max_dim;
   detail::PrimeField field;
+  bool superlevel;
+  std::vector<Index> shape;
   Grid grid;
 };
-
-}  // namespace
 
 ImageView::ImageView(Pixels pixels, std::vector<Index> shape)
     : pixels_(pixels), shape_(std::move(shape)) {
@@ -47,28 +51,43 @@ ImageView::ImageView(Pixels pixels, std::vector<Index> shape)
   }
 }
 
+CubicalRepresentatives::CubicalRepresentatives(const ImageView& image,
+                                               const CubicalOptions& options, Monitor& monitor)
+    : problem_(std::make_shared<const Problem>(image, options, monitor)),
+      solved_(detail::morse::solved_on_request(problem_)) {}
+
+std::span<const Index> CubicalRepresentatives::shape() const { return problem_->shape; }
+
+Buffer<double> CubicalRepresentatives::pixels() const {
+  const Grid& grid = problem_->grid;
+  Buffer<double> pixels;
+  pixels.reserve(grid.pixels);
+  grid.visit([&](const auto* values) {
+    for (const double value : std::span(values, grid.end)) {
+      if (!std::isnan(value)) pixels.push_back(problem_->superlevel ? -value : value);
+    }
+  });
+  return pixels;
+}
+
 Persistence cubical(const ImageView& image, const CubicalOptions& options, Monitor& monitor) {
-  const auto problem = std::make_shared<const Problem>(image, options, monitor);
-  Persistence result = problem->solve(monitor).result(monitor);
+  const auto representatives = std::make_shared<CubicalRepresentatives>(image, options, monitor);
+  const auto& problem = representatives->problem_;
+  Persistence result;
+  static_cast<void>(problem->solve(&result, monitor));
   for (Diagram& diagram : result.diagrams) {
     diagram.significant =
         significant_levels(diagram.bars, problem->grid.spread, problem->grid.pixels);
     if (!options.superlevel) continue;
     for (Bar& bar : diagram.bars) bar = {-bar.birth, -bar.death};
   }
-  result.representatives = detail::morse::solved_on_request(problem);
+  result.representatives = representatives;
   return result;
 }
 
 Persistence cubical(const ImageView& image, const CubicalOptions& options) {
   Monitor monitor(options.progress);
   return cubical(image, options, monitor);
-}
-
-std::shared_ptr<const Representatives> cubical_representatives(const ImageView& image,
-                                                               const CubicalOptions& options,
-                                                               Monitor& monitor) {
-  return detail::morse::solved_on_request(std::make_shared<const Problem>(image, options, monitor));
 }
 
 }  // namespace cofacet

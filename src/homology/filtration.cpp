@@ -39,9 +39,10 @@ struct Problem {
     }
   }
 
-  [[nodiscard]] Solved solve(Monitor& monitor) const {
+  [[nodiscard]] Solved solve(Persistence* result, Monitor& monitor) const {
     const int top = std::min(complex.dim(), max_dim + 1);
-    return {morse::ComplexCells(complex, filtration, top, monitor), max_dim, field, monitor};
+    return {morse::ComplexCells(complex, filtration, top, monitor), max_dim, field, result,
+            monitor};
   }
 
   Complex complex;
@@ -63,10 +64,12 @@ std::vector<Index> significant_pieces(const Solved& solved, Monitor& monitor) {
     const morse::Critical& vertex = pairing[0][i];
     if (vertex.is_paired()) edges[vertex.cell] = pairing[1][vertex.partner()].cell;
   }
+  const auto length = [&](Index v) {
+    return edges[v] == kNoCell ? morse::kNever : cells.value(1, edges[v]);
+  };
   const Buffer<std::uint64_t> order = morse::key_order(
-      vertices,
-      [&](Index v) { return edges[v] != kNoCell && cells.value(1, edges[v]) < morse::kNever; },
-      [&](Index v) { return morse::SortKey(cells.value(1, edges[v]), edges[v]); }, monitor);
+      vertices, [&](Index v) { return length(v) < morse::kNever; },
+      [&](Index v) { return morse::SortKey(length(v), edges[v]); }, monitor);
   std::vector<WeightedEdge> forest;
   forest.reserve(order.size());
   UnionFind pieces(vertices);
@@ -162,8 +165,8 @@ Filtration lower_star(const Complex& complex, std::span<const double> values) {
 Persistence persistence(const Complex& complex, Filtration filtration,
                         const PersistenceOptions& options, Monitor& monitor) {
   const auto problem = std::make_shared<const Problem>(complex, std::move(filtration), options);
-  const Solved solved = problem->solve(monitor);
-  Persistence result = solved.result(monitor);
+  Persistence result;
+  const Solved solved = problem->solve(&result, monitor);
   morse::FiniteRange range;
   for (const Buffer<double>& values : problem->filtration) range.include(std::span(values));
   parallel_ranges(problem->max_dim + 1, 1, monitor, [&](Index k, Index /*end*/) {

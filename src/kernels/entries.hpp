@@ -17,6 +17,8 @@ std::remove_pointer_t<decltype(Table::largest_key)> largest_key;
 std::remove_pointer_t<decltype(Table::mask_between)> mask_between;
 std::remove_pointer_t<decltype(Table::first_common)> first_common;
 std::remove_pointer_t<decltype(Table::strike_longer)> strike_longer;
+std::remove_pointer_t<decltype(Table::earlier_floats)> earlier_floats;
+std::remove_pointer_t<decltype(Table::earlier_doubles)> earlier_doubles;
 std::remove_pointer_t<decltype(Table::match_links)> match_links;
 std::remove_pointer_t<decltype(Table::circumspheres)> circumspheres;
 

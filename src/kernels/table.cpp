@@ -14,6 +14,8 @@ extern constinit const Table kTable = {
     .mask_between = mask_between,
     .first_common = first_common,
     .strike_longer = strike_longer,
+    .earlier_floats = earlier_floats,
+    .earlier_doubles = earlier_doubles,
     .match_links = match_links,
     .circumspheres = circumspheres,
 };

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include <cofacet/core/memory.hpp>
 #include <cofacet/homology/persistence.hpp>
 
 namespace cofacet {
@@ -52,8 +53,29 @@ struct CubicalOptions {
 [[nodiscard]] Persistence cubical(const ImageView& image, const CubicalOptions& options,
                                   Monitor& monitor);
 
-/// The representatives of `cubical`, without its diagrams.
-[[nodiscard]] std::shared_ptr<const Representatives> cubical_representatives(
-    const ImageView& image, const CubicalOptions& options, Monitor& monitor);
+/// The representatives that `cubical` returns. They keep only the image until the first request,
+/// so storing that stores them all.
+class CubicalRepresentatives : public Representatives {
+ public:
+  /// @throws std::invalid_argument if `cubical` would.
+  CubicalRepresentatives(const ImageView& image, const CubicalOptions& options, Monitor& monitor);
+
+  [[nodiscard]] std::span<const Index> shape() const;
+  [[nodiscard]] Buffer<double> pixels() const;
+
+  [[nodiscard]] Chain cycle(int degree, Index bar, Monitor& monitor) const override {
+    return solved_->cycle(degree, bar, monitor);
+  }
+  [[nodiscard]] Chain cocycle(int degree, Index bar, Monitor& monitor) const override {
+    return solved_->cocycle(degree, bar, monitor);
+  }
+
+ private:
+  friend Persistence cubical(const ImageView& image, const CubicalOptions& options,
+                             Monitor& monitor);
+  struct Problem;
+  std::shared_ptr<const Problem> problem_;
+  std::shared_ptr<const Representatives> solved_;
+};
 
 }  // namespace cofacet

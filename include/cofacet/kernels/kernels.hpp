@@ -94,6 +94,11 @@ struct Table {
   /// Clears each bit j of `mask` for which keys[j] exceeds both `least` and other[j].
   void (*strike_longer)(const Key* keys, const Key* other, Key least, Index words, Word* mask);
 
+  /// out[i] is 255 if values[i] comes before values[i + step], by value and then by place, or if
+  /// either is NaN; else 0. With a step of 0 it is 255 unless the value is NaN.
+  void (*earlier_floats)(const float* values, Index step, Index count, std::uint8_t* out);
+  void (*earlier_doubles)(const double* values, Index step, Index count, std::uint8_t* out);
+
   /// Adds the steps to the graph one by one, and lists the cliques that each edge's link matching
   /// leaves critical (docs/method.md). Of those with the most picks it lists enough to span them.
   void (*match_links)(const LinkWalk& walk);

@@ -13,9 +13,9 @@
 namespace cofacet::detail::morse {
 
 enum class Role : std::uint8_t {
-  kCritical,
-  kRises,  ///< Matched with a cofacet.
-  kFalls,  ///< Matched with a facet.
+  kCritical = 0,
+  kRises = 1,  ///< Matched with a cofacet.
+  kFalls = 2,  ///< Matched with a facet.
 };
 
 /// Orders the cells of one degree. The low half of `tie` is the cell. Critical cells of equal value
@@ -48,14 +48,14 @@ concept MatchedCells =
       // Visits each facet with its incidence number.
       cells.template for_each_face<true>(k, cell, visit);
       { cells.template ends<true>(cell) } -> std::same_as<Ends>;
-      // Numbers the vertices, or the top cells, densely from 0 to below `slots`.
+      // Numbers the vertices, or the top cells, densely below `slots`, which kNoCell is not.
       { cells.slot(cell) } -> std::same_as<Cell>;
       { cells.slots(k) } -> std::same_as<Index>;
-      // The row of `width` numbers that names a cell in a chain, and the one that does in a
-      // diagram.
+      // A row of `width` numbers names a cell in a chain. A diagram names its witness.
       { cells.width(k) } -> std::same_as<Index>;
       cells.name_in_chain(k, cell, row);
-      cells.name_in_diagram(k, cell, row);
+      { cells.witness(cell) } -> std::same_as<Cell>;
+      cells.name_witness(k, cell, row);
     };
 
 }  // namespace cofacet::detail::morse

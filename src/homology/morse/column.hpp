@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <vector>
 
@@ -31,7 +32,6 @@ class Column {
   Column(const Cells& cells, int k, const CriticalCells& rows, PrimeField field, Monitor& monitor)
       : cells_(cells), k_(k), rows_(rows), field_(field), monitor_(monitor) {}
 
-  [[nodiscard]] Index size() const { return std::ssize(heap_); }
   void clear() { heap_.clear(); }
 
   void add_boundary(Cell cell, Coefficient factor, Cell except = kNoCell) {
@@ -55,18 +55,48 @@ class Column {
       }
       if (last.coefficient == 0) continue;
       if (last.position != kNoCell) return {last.position, last.coefficient};
-      const Cell row = last.cell();
-      const Cell mate = cells_.mate(row_degree(), row);
-      Coefficient factor = last.coefficient;
-      if (field_.prime() != 2) {
-        cells_.template for_each_face<Dual>(k_, mate, [&](Cell face, int sign) {
-          if (face == row && sign > 0) factor = field_.negate(factor);
-        });
-      }
-      add_boundary(mate, factor, row);
-      if (added != nullptr) added->push_back({mate, factor});
+      const Term mate = cancelling({last.cell(), last.coefficient});
+      add_boundary(mate.cell, mate.coefficient, last.cell());
+      if (added != nullptr) added->push_back(mate);
     }
     return {kNoCell, 0};
+  }
+
+  /// Appends the positions of the rows that are left in a cell's boundary once none is matched.
+  void append_critical_rows(Cell cell, std::vector<Term>& terms) {
+    // Following each path by itself needs no order, but paths that meet again can multiply.
+    constexpr int kMostSteps = 200;
+    ends_.clear();
+    paths_.clear();
+    const std::array<std::vector<Term>*, 2> lists = {&ends_, &paths_};
+    const auto branch = [&](Cell from, Coefficient factor, Cell except) {
+      const std::array<Coefficient, 2> coefficients = {factor, field_.negate(factor)};
+      cells_.template for_each_face<Dual>(k_, from, [&](Cell row, int sign) {
+        const Role role = cells_.role(row_degree(), row);
+        if ((row == except) | (role == kDropped)) return;
+        lists[role != Role::kCritical]->push_back({row, coefficients[sign < 0]});
+      });
+    };
+    branch(cell, 1, kNoCell);
+    for (int step = 0; step < kMostSteps && !paths_.empty(); ++step) {
+      const Term row = paths_.back();
+      paths_.pop_back();
+      const Term mate = cancelling(row);
+      branch(mate.cell, mate.coefficient, row.cell);
+    }
+    if (paths_.empty()) {
+      combine(ends_, field_);
+      for (const auto [row, coefficient] : ends_) {
+        const Cell position = rows_.position_of(row);
+        if (!is_dropped(position)) terms.push_back({position, coefficient});
+      }
+      return;
+    }
+    add(ends_, 1);
+    add(paths_, 1);
+    for (Pivot row = pop_pivot(); row.position != kNoCell; row = pop_pivot()) {
+      terms.push_back({row.position, row.coefficient});
+    }
   }
 
   /// Empties the column into `terms`, scaled to cancel `pivot` if added `pivot.coefficient` times.
@@ -83,6 +113,8 @@ class Column {
   }
 
  private:
+  static constexpr Role kDropped = Dual ? Role::kRises : Role::kFalls;
+
   struct Entry {
     Place place;
     Coefficient coefficient;
@@ -99,15 +131,28 @@ class Column {
 
   [[nodiscard]] int row_degree() const { return Dual ? k_ + 1 : k_ - 1; }
 
+  [[nodiscard]] bool is_dropped(Cell position) const {
+    return Dual ? rows_[position].is_birth() : rows_[position].is_death();
+  }
+
+  /// The multiple of a matched row's mate whose boundary cancels it.
+  [[nodiscard]] Term cancelling(Term row) const {
+    Term mate{cells_.mate(row_degree(), row.cell), row.coefficient};
+    if (field_.prime() == 2) return mate;
+    cells_.template for_each_face<Dual>(k_, mate.cell, [&](Cell face, int sign) {
+      if (face == row.cell && sign > 0) mate.coefficient = field_.negate(row.coefficient);
+    });
+    return mate;
+  }
+
   void push(Cell row, Coefficient coefficient) {
     if (++pushes_ % kGrain == 0) monitor_.poll();
     const Role role = cells_.role(row_degree(), row);
-    if (role == (Dual ? Role::kRises : Role::kFalls)) return;
+    if (role == kDropped) return;
     Entry entry{{}, coefficient, kNoCell};
     if (role == Role::kCritical) {
       entry.position = rows_.position_of(row);
-      const Critical& critical = rows_[entry.position];
-      if (Dual ? critical.is_birth() : critical.is_death()) return;
+      if (is_dropped(entry.position)) return;
     }
     entry.place = cells_.template place<Dual>(row_degree(), row, role != Role::kCritical);
     heap_.push_back(entry);
@@ -127,6 +172,8 @@ class Column {
   PrimeField field_;
   Monitor& monitor_;
   Buffer<Entry> heap_;
+  std::vector<Term> ends_;
+  std::vector<Term> paths_;
   std::size_t pushes_ = 0;
 };
 

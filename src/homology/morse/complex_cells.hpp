@@ -51,7 +51,8 @@ class ComplexCells {
 
   [[nodiscard]] Index width(int k) const { return k <= top() ? degrees_[k].width : k + 1; }
   void name_in_chain(int k, Cell cell, Index* row) const;
-  void name_in_diagram(int k, Cell cell, Index* row) const { name_in_chain(k, cell, row); }
+  [[nodiscard]] Cell witness(Cell cell) const { return cell; }
+  void name_witness(int k, Cell cell, Index* row) const { name_in_chain(k, cell, row); }
 
  private:
   struct Degree {

@@ -26,10 +26,9 @@ Index CriticalCells::count_unpaired() const {
   return size() - std::ranges::count_if(list_, &Critical::is_paired);
 }
 
-Buffer<std::uint64_t> in_order(bool dual, const CriticalCells& cells,
-                               std::span<const std::uint8_t> wanted, Monitor& monitor) {
+Buffer<std::uint64_t> unpaired_in_order(bool dual, const CriticalCells& cells, Monitor& monitor) {
   Buffer<std::uint64_t> order = key_order(
-      cells.size(), [&](Index i) { return wanted[i] != 0; },
+      cells.size(), [&](Index i) { return !cells[i].is_paired(); },
       [&](Index i) { return SortKey{cells[i].value, 0}; }, monitor);
   if (dual) std::ranges::reverse(order);
   return order;

@@ -70,9 +70,8 @@ inline void pair_up(bool dual, CriticalCells& rows, Cell row, CriticalCells& col
   columns[column].pairing = row | (dual ? 0 : Critical::kEndsBar);
 }
 
-/// The positions of the cells that are `wanted`, as they enter or, if `dual`, in reverse.
-[[nodiscard]] Buffer<std::uint64_t> in_order(bool dual, const CriticalCells& cells,
-                                             std::span<const std::uint8_t> wanted,
-                                             Monitor& monitor);
+/// The positions of the unpaired cells as they enter or, if `dual`, in reverse.
+[[nodiscard]] Buffer<std::uint64_t> unpaired_in_order(bool dual, const CriticalCells& cells,
+                                                      Monitor& monitor);
 
 }  // namespace cofacet::detail::morse

@@ -12,34 +12,13 @@ int checked_max_dim(std::optional<Index> max_dim, int otherwise) {
   return static_cast<int>(max_dim.value_or(std::max(otherwise, 0)));
 }
 
-Buffer<std::uint64_t> bar_order(const Pairing& pairing, int k, Monitor& monitor) {
-  if (k >= std::ssize(pairing)) return {};
-  const auto has_length = [&](Index i) {
-    if (pairing[k][i].is_death()) return false;
-    const Bar bar = bar_at(pairing, k, i);
-    return bar.birth < bar.death;
-  };
+Buffer<std::uint64_t> bar_order(std::span<const BarRecord> records, Monitor& monitor) {
+  const auto has_length = [&](Index i) { return records[i].bar.birth < records[i].bar.death; };
   const auto key = [&](Index i) {
-    const Bar bar = bar_at(pairing, k, i);
-    return SortKey{bar.birth - bar.death, bar.birth};
+    const auto [birth, death] = records[i].bar;
+    return SortKey{birth - death, birth};
   };
-  return key_order(pairing[k].size(), has_length, key, monitor);
-}
-
-void gather_bars(const Pairing& pairing, int k, std::span<const std::uint64_t> positions, Bar* bars,
-                 BarCells* cells) {
-  // Two loops, so that the cache misses of each overlap.
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    const Critical& birth = pairing[k][static_cast<Index>(positions[i])];
-    bars[i] = {birth.value, kNever};
-    cells[i] = {birth.cell, birth.is_paired() ? birth.partner() : kNoCell};
-  }
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    if (cells[i].second == kNoCell) continue;
-    const Critical& death = pairing[k + 1][cells[i].second];
-    bars[i].death = death.value;
-    cells[i].second = death.value == kNever ? kNoCell : death.cell;
-  }
+  return key_order(std::ssize(records), has_length, key, monitor);
 }
 
 void sort_rows(Chain& chain) {

@@ -27,22 +27,42 @@ inline constexpr double kNever = std::numeric_limits<double>::infinity();
   return {birth.value, birth.is_paired() ? pairing[k + 1][birth.partner()].value : kNever};
 }
 
-/// The positions of the critical k-cells that start bars, in the order of a diagram.
-[[nodiscard]] Buffer<std::uint64_t> bar_order(const Pairing& pairing, int k, Monitor& monitor);
+/// A bar with the witnesses of its ends; kNoCell if nothing ends it.
+struct BarRecord {
+  Bar bar;
+  Cell birth;
+  Cell death;
+};
 
-/// The cells that start and end a bar; kNoCell if none ends it.
-using BarCells = std::pair<Cell, Cell>;
-
-/// Looks up the bars that start at `positions`.
-void gather_bars(const Pairing& pairing, int k, std::span<const std::uint64_t> positions, Bar* bars,
-                 BarCells* cells);
+/// The positions of the bars that have a length, in the order of a diagram.
+[[nodiscard]] Buffer<std::uint64_t> bar_order(std::span<const BarRecord> records, Monitor& monitor);
 
 /// Puts the rows in lexicographic order.
 void sort_rows(Chain& chain);
 
+/// Writes a record for each critical k-cell, of length zero if it starts no bar.
+template <MatchedCells Cells>
+void record_bars(const Cells& cells, const Pairing& pairing, int k, Buffer<BarRecord>& records,
+                 Monitor& monitor) {
+  records.clear();
+  if (k >= std::ssize(pairing)) return;
+  records.resize(pairing[k].size());
+  parallel_ranges(pairing[k].size(), kGrain, monitor, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const Critical& birth = pairing[k][i];
+      BarRecord& record = records[i];
+      record = {birth.is_death() ? Bar{0, 0} : bar_at(pairing, k, i), kNoCell, kNoCell};
+      if (record.bar.birth == record.bar.death) continue;
+      record.birth = cells.witness(birth.cell);
+      if (record.bar.death == kNever) continue;
+      record.death = cells.witness(pairing[k + 1][birth.partner()].cell);
+    }
+  });
+}
+
 /// The diagram of degree k, without its significant bars.
 template <MatchedCells Cells>
-[[nodiscard]] Diagram diagram_of(const Cells& cells, const Pairing& pairing, int k,
+[[nodiscard]] Diagram diagram_of(const Cells& cells, int k, std::span<const BarRecord> records,
                                  std::span<const std::uint64_t> order, Monitor& monitor) {
   const Index count = std::ssize(order);
   Diagram diagram;
@@ -55,16 +75,18 @@ template <MatchedCells Cells>
     if (task == 2) resize_large(diagram.bars, count);
   });
   parallel_ranges(count, kGrain / 4, monitor, [&](Index begin, Index end) {
-    std::vector<BarCells> ends(end - begin);
-    gather_bars(pairing, k, order.subspan(begin, end - begin), &diagram.bars[begin], ends.data());
+    // A loop of its own, so that its cache misses overlap.
+    Buffer<BarRecord> sorted(end - begin);
+    for (Index i = begin; i < end; ++i) sorted[i - begin] = records[order[i]];
     for (Index i = begin; i < end; ++i) {
-      const auto [birth, death] = ends[i - begin];
-      cells.name_in_diagram(k, birth, &diagram.birth_simplices[i * births]);
+      const auto [bar, birth, death] = sorted[i - begin];
+      diagram.bars[i] = bar;
+      cells.name_witness(k, birth, &diagram.birth_simplices[i * births]);
       Index* row = &diagram.death_simplices[i * deaths];
       if (death == kNoCell) {
         std::fill_n(row, deaths, -1);
       } else {
-        cells.name_in_diagram(k + 1, death, row);
+        cells.name_witness(k + 1, death, row);
       }
     }
   });
@@ -75,27 +97,27 @@ template <MatchedCells Cells>
 template <MatchedCells Cells>
 class Solved : public Representatives {
  public:
-  Solved(Cells cells, int max_dim, PrimeField field, Monitor& monitor)
+  /// `result`, unless null, gets the diagrams without their significant bars.
+  Solved(Cells cells, int max_dim, PrimeField field, Persistence* result, Monitor& monitor)
       : cells_(std::move(cells)),
         field_(field),
         pairing_(pair_cells(cells_, max_dim, field, monitor)) {
     monitor.begin("sorting the bars", 1);
-    for (int k = 0; k <= max_dim; ++k) orders_.push_back(bar_order(pairing_, k, monitor));
+    Buffer<BarRecord> records;
+    for (int k = std::min<int>(max_dim, std::ssize(pairing_) - 1); k >= 0; --k)
+      records.reserve(pairing_[k].size());
+    for (int k = 0; k <= max_dim; ++k) {
+      record_bars(cells_, pairing_, k, records, monitor);
+      orders_.push_back(bar_order(records, monitor));
+      if (result == nullptr) continue;
+      result->diagrams.push_back(diagram_of(cells_, k, records, orders_[k], monitor));
+    }
+    if (result != nullptr) result->field = static_cast<int>(field.prime());
   }
 
   [[nodiscard]] const Cells& cells() const { return cells_; }
   [[nodiscard]] const Pairing& pairing() const { return pairing_; }
   [[nodiscard]] std::span<const std::uint64_t> order(int k) const { return orders_[k]; }
-
-  /// The diagrams, without their significant bars.
-  [[nodiscard]] Persistence result(Monitor& monitor) const {
-    Persistence result;
-    result.field = static_cast<int>(field_.prime());
-    for (int k = 0; k < std::ssize(orders_); ++k) {
-      result.diagrams.push_back(diagram_of(cells_, pairing_, k, orders_[k], monitor));
-    }
-    return result;
-  }
 
   [[nodiscard]] Chain cycle(int k, Index bar, Monitor& monitor) const override {
     monitor.begin("tracing a cycle", 1);
@@ -141,7 +163,8 @@ template <class Problem>
 [[nodiscard]] std::shared_ptr<const Representatives> solved_on_request(
     std::shared_ptr<const Problem> problem) {
   return deferred_representatives([problem = std::move(problem)](Monitor& monitor) {
-    return std::make_shared<decltype(problem->solve(monitor))>(problem->solve(monitor));
+    return std::make_shared<decltype(problem->solve(nullptr, monitor))>(
+        problem->solve(nullptr, monitor));
   });
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <cofacet/kernels/kernels.hpp>
+
 #include "homology/morse/critical_cells.hpp"
 
 namespace cofacet::detail::morse {
@@ -23,16 +25,11 @@ std::uint64_t equal_bytes(const std::uint8_t* bytes, std::uint8_t wanted) {
   return bits;
 }
 
-/// Sets `earlier[i]` to 255 if `own[i]` comes before `other[i]` or that is NaN, and else to 0.
-template <class Real>
-void compare(const Real* own, const Real* other, Index count, std::uint8_t* __restrict earlier) {
-  if (other < own) {
-    for (Index i = 0; i < count; ++i) earlier[i] = other[i] <= own[i] ? 0 : 255;
-  } else if (other > own) {
-    for (Index i = 0; i < count; ++i) earlier[i] = other[i] < own[i] ? 0 : 255;
-  } else {
-    for (Index i = 0; i < count; ++i) earlier[i] = own[i] == other[i] ? 255 : 0;
-  }
+void compare(const float* own, Index step, Index count, std::uint8_t* earlier) {
+  kernels::active().earlier_floats(own, step, count, earlier);
+}
+void compare(const double* own, Index step, Index count, std::uint8_t* earlier) {
+  kernels::active().earlier_doubles(own, step, count, earlier);
 }
 
 }  // namespace
@@ -64,8 +61,7 @@ class GridCells::Matcher {
   void match(Index begin, Index count, std::uint8_t* codes) const {
     cells_.grid_.visit([&](const auto* values) {
       for (Index face = 0; face < faces(); ++face) {
-        compare(values + begin, values + begin + faces_[face].neighbor, count,
-                codes + face * kStrip);
+        compare(values + begin, faces_[face].neighbor, count, codes + face * kStrip);
       }
     });
     // A pixel owns a face if it comes before all the others around it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 
@@ -26,15 +27,15 @@ class GridCells {
 
   [[nodiscard]] Role role(int /*k*/, Cell cube) const {
     const std::uint8_t code = state(cube);
-    if (code == kCritical) return Role::kCritical;
-    return (cube >> axis_of(code) & 1) != 0 ? Role::kFalls : Role::kRises;
+    // As arithmetic, since no branch on it could be predicted.
+    return static_cast<Role>(Cell{code != kCritical} << (2 * cube >> code / 2 & 1));
   }
 
   [[nodiscard]] Cell mate(int /*k*/, Cell cube) const {
     const std::uint8_t code = state(cube);
     const int axis = axis_of(code);
     const Cell step = steps_[axis] & -Cell{code % 2U};
-    return (cube ^ 1U << axis) + ((cube >> axis & 1) != 0 ? step : -step);
+    return (cube ^ 1U << axis) + (2 * (cube >> axis & 1) - 1) * step;
   }
 
   /// A gradient path never leads to a later pixel, whose cubes lie at most `reach` past it.
@@ -48,15 +49,18 @@ class GridCells {
   template <bool Dual, class Visit>
   void for_each_face(int /*k*/, Cell cube, const Visit& visit) const {
     int sign = 1;
-    for (int axis = 0; axis < dim_; ++axis) {
-      const bool extends = (cube >> axis & 1) != 0;
-      const Cell face = cube ^ 1U << axis;
-      if (extends != Dual) {
-        const Cell far = Dual ? face - steps_[axis] : face + steps_[axis];
-        if (!Dual || state(face) != kAbsent) visit(face, -sign);
-        if (!Dual || state(far) != kAbsent) visit(far, sign);
+    for (Cell rest = (Dual ? ~cube : cube) & axes_; rest != 0; rest &= rest - 1, sign = -sign) {
+      const int axis = std::countr_zero(rest);
+      const Cell near = cube ^ 1U << axis;
+      if constexpr (Dual) {
+        // The sign counts the earlier axes along which the cube extends, and these are the others.
+        const int own = axis % 2 == 0 ? sign : -sign;
+        if (state(near) != kAbsent) visit(near, -own);
+        if (state(near - steps_[axis]) != kAbsent) visit(near - steps_[axis], own);
+      } else {
+        visit(near, -sign);
+        visit(near + steps_[axis], sign);
       }
-      if (extends) sign = -sign;
     }
   }
 
@@ -65,7 +69,7 @@ class GridCells {
     const int axis = std::countr_zero(Dual ? ~link : link);
     const Cell node = link ^ 1U << axis;
     if (!Dual) return {node, node + steps_[axis], false};
-    const auto inside = [&](Cell pixel) { return state(pixel) == kAbsent ? kNoCell : pixel; };
+    const auto inside = [&](Cell pixel) { return pixel | -Cell{state(pixel) == kAbsent}; };
     return {inside(node), inside(node - steps_[axis]), false};
   }
   [[nodiscard]] Cell slot(Cell cube) const { return cube >> dim_; }
@@ -77,9 +81,8 @@ class GridCells {
     write_coordinates(slot(cube), row);
     for (int axis = 0; axis < dim_; ++axis) row[axis] = 2 * row[axis] + (cube >> axis & 1);
   }
-  void name_in_diagram(int /*k*/, Cell cube, Index* row) const {
-    write_coordinates(owner(cube).pixel, row);
-  }
+  [[nodiscard]] Cell witness(Cell cube) const { return owner(cube).pixel; }
+  void name_witness(int /*k*/, Cell pixel, Index* row) const { write_coordinates(pixel, row); }
 
  private:
   // The state of a matched cube is 2 + 2 axis, plus 1 if the lower of the pair is the far facet.
@@ -100,16 +103,17 @@ class GridCells {
   [[nodiscard]] Owner owner(Cell cube) const {
     return grid_.visit([&]<class Real>(const Real* values) {
       const Cell flat = ~cube & axes_;
+      const auto for_each_pixel = [&](const auto& visit) {
+        for (Cell set = flat; set != 0; set = (set - 1) & flat)
+          visit(slot(cube) - grid_.offsets[set]);
+        visit(slot(cube));
+      };
       Real least = std::numeric_limits<Real>::infinity();
-      Cell first = 0;
-      for (Cell set = 0;; set = (set - flat) & flat) {
-        const Cell pixel = slot(cube) - grid_.offsets[set];
-        const Real value = values[pixel];
-        const bool earlier = (value < least) | ((value == least) & (pixel - 1 <= first - 1));
-        first = earlier ? pixel : first;
-        least = value < least ? value : least;
-        if (set == flat) return Owner{least, first};
-      }
+      for_each_pixel([&](Cell pixel) { least = values[pixel] < least ? values[pixel] : least; });
+      Cell first = kNoCell;
+      for_each_pixel(
+          [&](Cell pixel) { first = std::min(first, pixel | -Cell{values[pixel] != least}); });
+      return Owner{least, first};
     });
   }
 

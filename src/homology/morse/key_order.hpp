@@ -25,11 +25,12 @@ struct Keyed {
 void sort_keyed(Buffer<Keyed>& items, Monitor& monitor);
 
 /// Maps numbers to the integers below 2^bits, never against their order, and evenly over a sample.
+/// NaN becomes 0.
 class Quantiser {
  public:
   Quantiser(std::vector<double> sample, int bits);
   [[nodiscard]] std::uint64_t operator()(double value) const {
-    return static_cast<Index>(std::min(std::max((value - least_) * scale_, 0.0), last_));
+    return static_cast<Index>(std::min(std::max(0.0, (value - least_) * scale_), last_));
   }
 
  private:
@@ -59,7 +60,8 @@ template <class Wanted, class Key>
       Buffer<std::uint64_t> part(end - begin);
       Index size = 0;
       for (Index i = begin; i < end; ++i) {
-        if (wanted(i)) part[size++] = rounded(key(i).first) << shift | i;
+        part[size] = rounded(key(i).first) << shift | i;
+        size += wanted(i);
       }
       part.resize(size);
       parts[begin / kPart] = std::move(part);
@@ -80,6 +82,10 @@ template <class Wanted, class Key>
     Buffer<Keyed> run;
     for (Index begin = cuts[task], end = 0; begin < cuts[task + 1]; begin = end) {
       for (end = begin + 1; end < cuts[task + 1] && continues_run(end);) ++end;
+      if (end == begin + 1) {
+        order[begin] &= mask;
+        continue;
+      }
       const std::span words(order.data() + begin, order.data() + end);
       for (std::uint64_t& word : words) word &= mask;
       if (std::ranges::is_sorted(words, {}, key)) continue;

@@ -4,14 +4,65 @@
 
 #include "homology/morse/column.hpp"
 #include "homology/morse/merges.hpp"
+#include "homology/morse/substitution.hpp"
 
 namespace cofacet::detail::morse {
 
-/// Pairs the unpaired critical k-cells with rows of the boundary matrix, by the standard reduction.
+inline constexpr Index kColumnsPerTask = 256;
+
+/// Pairs the unpaired critical k-cells with rows of the boundary matrix. It follows each column's
+/// gradient paths to their ends, which suits a matrix with about as many rows as columns.
 template <bool Dual, MatchedCells Cells>
-class Reduction {
+void reduce_eagerly(const Cells& cells, int k, Pairing& pairing, PrimeField field,
+                    Monitor& monitor) {
+  CriticalCells& rows = pairing[Dual ? k + 1 : k - 1];
+  CriticalCells& columns = pairing[k];
+  monitor.begin("reducing", 2 * columns.size());
+  const Buffer<std::uint64_t> row_order = unpaired_in_order(Dual, rows, monitor);
+  Buffer<Cell> ranks(rows.size());
+  for (Cell rank = 0; rank < row_order.size(); ++rank) ranks[row_order[rank]] = rank;
+
+  Buffer<StoredColumn> stored(columns.size());
+  std::vector<std::vector<Term>> pages(ceil_div(columns.size(), kColumnsPerTask));
+  parallel_ranges(columns.size(), kColumnsPerTask, monitor, [&](Index begin, Index end) {
+    Column<Dual, Cells> working(cells, k, rows, field, monitor);
+    std::vector<Term> terms;
+    for (Index i = begin; i < end; ++i) {
+      const std::size_t before = terms.size();
+      if (!columns[i].is_paired()) working.append_critical_rows(columns[i].cell, terms);
+      stored[i].size = terms.size() - before;
+    }
+    for (Term& term : terms) term.cell = ranks[term.cell];
+    Term* next = (pages[begin / kColumnsPerTask] = terms).data();
+    for (Index i = begin; i < end; next += stored[i++].size) stored[i].terms = next;
+    monitor.advance(end - begin);
+  });
+
+  const Buffer<std::uint64_t> order = unpaired_in_order(Dual, columns, monitor);
+  Substitution substitution(std::ssize(row_order), field, monitor);
+  Buffer<Cell> pivots(order.size());
+  constexpr std::size_t kAhead = 8;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (i % kGrain == kGrain - 1) monitor.advance(kGrain);
+    if (i + 2 * kAhead < order.size()) {
+      __builtin_prefetch(&stored[order[i + 2 * kAhead]]);
+      __builtin_prefetch(stored[order[i + kAhead]].terms);
+    }
+    pivots[i] = substitution.add(stored[order[i]]);
+  }
+  parallel_ranges(std::ssize(order), kGrain, monitor, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      if (pivots[i] != kNoCell) pair_up(Dual, rows, row_order[pivots[i]], columns, order[i]);
+    }
+  });
+}
+
+/// The same by the standard reduction, which follows a column only as far as its pivot. That suits
+/// a matrix with far more rows than columns, such as the coboundary of a Rips complex.
+template <bool Dual, MatchedCells Cells>
+class LazyReduction {
  public:
-  Reduction(const Cells& cells, int k, Pairing& pairing, PrimeField field, Monitor& monitor)
+  LazyReduction(const Cells& cells, int k, Pairing& pairing, PrimeField field, Monitor& monitor)
       : cells_(cells),
         k_(k),
         rows_(pairing[Dual ? k + 1 : k - 1]),
@@ -19,27 +70,25 @@ class Reduction {
         field_(field),
         monitor_(monitor),
         pivots_(columns_.size()),
-        wanted_(columns_.size()),
         stored_(rows_.size(), kNoCell) {}
 
   void run() {
     monitor_.begin("reducing", 2 * columns_.size());
     find_first_pivots();
-    const Buffer<std::uint64_t> order = in_order(Dual, columns_, wanted_, monitor_);
+    const Buffer<std::uint64_t> order = unpaired_in_order(Dual, columns_, monitor_);
     Working working = new_column();
     Working other = new_column();
     for (Index i = 0; i < std::ssize(order); ++i) {
       if (i % kColumnsPerTask == kColumnsPerTask - 1) monitor_.advance(kColumnsPerTask);
       const auto column = static_cast<Cell>(order[i]);
       Cell row = pivots_[column];
-      if (rows_[row].is_paired()) row = reduce(column, working, other);
+      if (row != kNoCell && rows_[row].is_paired()) row = reduce(column, working, other);
       if (row != kNoCell) pair_up(Dual, rows_, row, columns_, column);
     }
   }
 
  private:
   using Working = Column<Dual, Cells>;
-  static constexpr Index kColumnsPerTask = 256;
 
   [[nodiscard]] Working new_column() const { return {cells_, k_, rows_, field_, monitor_}; }
 
@@ -55,7 +104,6 @@ class Reduction {
       Working working = new_column();
       for (auto i = static_cast<Cell>(begin); i < end; ++i) {
         pivots_[i] = columns_[i].is_paired() ? kNoCell : start(i, working).position;
-        wanted_[i] = pivots_[i] != kNoCell;
       }
       monitor_.advance(end - begin);
     });
@@ -90,12 +138,18 @@ class Reduction {
   PrimeField field_;
   Monitor& monitor_;
   Buffer<Cell> pivots_;
-  Buffer<std::uint8_t> wanted_;
   Buffer<Cell> stored_;  // For each row, where `starts_` has the rest of its column.
   Buffer<Index> starts_ = {0};
   Buffer<Term> terms_;
   std::vector<Term> rest_;
 };
+
+template <bool Dual, MatchedCells Cells>
+void reduce(const Cells& cells, int k, bool eagerly, Pairing& pairing, PrimeField field,
+            Monitor& monitor) {
+  if (eagerly) return reduce_eagerly<Dual>(cells, k, pairing, field, monitor);
+  LazyReduction<Dual, Cells>(cells, k, pairing, field, monitor).run();
+}
 
 /// The persistence pairs of the critical cells, complete for the bars up to degree `max_dim`.
 template <MatchedCells Cells>
@@ -108,17 +162,21 @@ template <MatchedCells Cells>
   for (int k = 0; k <= (dual ? top : std::min(top, max_dim + 1)); ++k) {
     pairing.emplace_back(cells, k, monitor);
   }
-  if (dual) pair_by_merging<true>(cells, pairing, field.prime() != 2, monitor);
-  if (top >= 1) pair_by_merging<false>(cells, pairing, false, monitor);
+  {
+    MergeSpace space;
+    if (dual) pair_by_merging<true>(cells, pairing, field.prime() != 2, space, monitor);
+    if (top >= 1) pair_by_merging<false>(cells, pairing, false, space, monitor);
+  }
   for (int k = 1; k <= max_dim && k < (dual ? top - 1 : top); ++k) {
     // Columns that reduce to zero are the slow ones, so take the side with fewer columns.
     const Index lower = pairing[k].count_unpaired();
     const Index upper = pairing[k + 1].count_unpaired();
     if (lower == 0 || upper == 0) continue;
+    const bool eagerly = std::max(lower, upper) <= 3 * std::min(lower, upper);
     if (upper <= lower) {
-      Reduction<false, Cells>(cells, k + 1, pairing, field, monitor).run();
+      reduce<false>(cells, k + 1, eagerly, pairing, field, monitor);
     } else {
-      Reduction<true, Cells>(cells, k, pairing, field, monitor).run();
+      reduce<true>(cells, k, eagerly, pairing, field, monitor);
     }
   }
   return pairing;

@@ -12,7 +12,7 @@ from scipy.spatial import Delaunay
 import cofacet as cf
 from reference import PlainReduction, as_chain
 
-PROJECTIVE_PLANE = [[int(v) for v in t] for t in ["012", "023", "034", "045", "015", "124", "235", "134", "245", "135"]]
+PROJECTIVE_PLANE = np.c_[[12, 23, 34, 45, 15, 124, 235, 134, 245, 135]] // [100, 10, 1] % 10
 
 
 def linear(faces_of):
