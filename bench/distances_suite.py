@@ -213,7 +213,8 @@ def sinkhorn_contest(kind: str, bars: int) -> Contest:
 
 
 CONTESTS = [
-    *(each for bars in (100, 2000) for kind in KINDS for each in exact_contests(kind, bars)),
+    *(each for kind in list(KINDS)[:5] for each in exact_contests(kind, 100)),
+    *(each for kind in KINDS for each in exact_contests(kind, 2000)),
     *exact_contests("uniform", 20_000),
     *(sliced_contest("uniform", bars) for bars in (100, 2000, 20_000)),
     *(sinkhorn_contest(kind, bars) for kind in ("uniform", "rips") for bars in (100, 1000)),

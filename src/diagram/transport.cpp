@@ -9,6 +9,7 @@ namespace {
 using kernels::kPanel;
 constexpr Index kUnreached = -2;
 constexpr Index kStart = -1;
+constexpr Index kFewLeaves = 4;  // Among so few, a horizon rules out too little to pay.
 
 }  // namespace
 
@@ -41,7 +42,8 @@ void Transport::Side::add(Index pile, Index other, Index amount) {
   Link* const begin = &links[piles.first[pile]];
   Link* const link = std::ranges::find(begin, begin + state.links, other, &Link::pile);
   if (link == begin + state.links) begin[state.links++] = {other, 0};
-  if ((link->amount += amount) == 0) *link = begin[--state.links];
+  link->amount += amount;
+  if (link->amount == 0) *link = begin[--state.links];
   if (state.spare == 0 || state.spare == amount) open[pile / kPanel] ^= 1U << pile % kPanel;
   state.spare -= amount;
 }
@@ -133,6 +135,7 @@ void Transport::search(Side& rows, Side& columns, Index start) {
   const double noise = std::abs(rows.potentials.weights()[start]) * 0x1p-49;
   frontier_.shortest = kInfinity;
   frontier_.horizon = 4 * typical_length_ + noise + std::numeric_limits<double>::min();
+  if (columns.piles.tree.leaves() <= kFewLeaves) frontier_.horizon = kInfinity;
   reach(rows, columns, {start, 0}, kStart);
   while (true) {
     const double enough = frontier_.shortest - noise;

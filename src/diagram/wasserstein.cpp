@@ -82,21 +82,37 @@ MoveCost move_cost(const WassersteinDiagram& a, const WassersteinDiagram& b,
   return cost;
 }
 
-const Piles& level_of(const WassersteinDiagram& diagram, Index level) {
-  return diagram.levels[std::min(level, std::ssize(diagram.levels) - 1)];
+/// Keeps every other copy. Neighbours in the order are near, so the sample is even.
+Piles halve(const Piles& piles) {
+  std::vector<RowBar> kept;
+  std::vector<Index> first = {0};
+  for (Index pile = 0; pile < piles.size(); ++pile) {
+    if (piles.first[pile + 1] / 2 == first.back()) continue;
+    kept.push_back({piles.tree[pile], pile});
+    first.push_back(piles.first[pile + 1] / 2);
+  }
+  return {BarTree(kept), std::move(first)};
 }
 
 /// Solves ever finer samples of the diagrams, each from the potentials of the last.
-std::unique_ptr<Transport> solve_from_coarse(const WassersteinDiagram& a,
-                                             const WassersteinDiagram& b, const MoveCost& cost,
+std::unique_ptr<Transport> solve_from_coarse(const Piles& a, const Piles& b, const MoveCost& cost,
                                              Monitor& monitor) {
+  std::vector<std::array<Piles, 2>> samples;
+  samples.push_back({halve(a), halve(b)});
+  while (samples.back()[0].size() + samples.back()[1].size() > kernels::kPanel) {
+    samples.push_back({halve(samples.back()[0]), halve(samples.back()[1])});
+  }
   std::unique_ptr<Transport> solved;
-  for (auto level = std::max(std::ssize(a.levels), std::ssize(b.levels)) - 1; level >= 0; --level) {
-    auto finer = std::make_unique<Transport>(level_of(a, level), level_of(b, level), cost, monitor);
+  const auto refine = [&](const Piles& rows, const Piles& columns) {
+    auto finer = std::make_unique<Transport>(rows, columns, cost, monitor);
     if (solved) finer->start_near(*solved);
     finer->solve(kNoLimit);
     solved = std::move(finer);
+  };
+  for (auto sample = samples.rbegin(); sample != samples.rend(); ++sample) {
+    refine((*sample)[0], (*sample)[1]);
   }
+  refine(a, b);
   return solved;
 }
 
@@ -109,11 +125,11 @@ double match_finite(const WassersteinDiagram& a, const WassersteinDiagram& b,
     partners = match_on_line(a.split.finite, b.split.finite, cost.diagonal_factor);
     return finite_distance(a.split, b.split, partners, options);
   }
-  auto transport = std::make_unique<Transport>(a.levels[0], b.levels[0], cost, monitor);
+  auto transport = std::make_unique<Transport>(a.piles, b.piles, cost, monitor);
   // Diagrams that are much alike are matched before a coarser problem could help.
-  const Index piles = a.levels[0].size() + b.levels[0].size();
+  const Index piles = a.piles.size() + b.piles.size();
   if (!transport->solve(piles <= 2 * kFewBars ? kNoLimit : 2 * piles)) {
-    transport = solve_from_coarse(a, b, cost, monitor);
+    transport = solve_from_coarse(a.piles, b.piles, cost, monitor);
   }
   while (true) {
     partners = transport->partners();
@@ -150,18 +166,7 @@ WassersteinDiagram::WassersteinDiagram(SplitDiagram diagram, Monitor& monitor)
     }
     first.push_back(std::ssize(split.finite));
   }
-  while (true) {
-    levels.push_back({BarTree(distinct), first});
-    if (distinct.empty()) break;
-    Index kept = 0;
-    for (Index pile = 0; pile < std::ssize(distinct); ++pile) {
-      if (first[pile + 1] / 2 == first[kept]) continue;
-      distinct[kept++] = distinct[pile];
-      first[kept] = first[pile + 1] / 2;
-    }
-    distinct.resize(kept);
-    first.resize(kept + 1);
-  }
+  piles = {BarTree(distinct), std::move(first)};
 }
 
 void check_options(const WassersteinOptions& options) {
@@ -183,7 +188,9 @@ double wasserstein_between(const WassersteinDiagram& a, const WassersteinDiagram
                            Partners* partners) {
   std::vector<double> parts = endless_moves(a.split, b.split);
   if (partners == nullptr && a.split.endless.size() != b.split.endless.size()) return kInfinity;
-  const bool swap = precedes(b.split, a.split);
+  // Rows should be the side of more piles: each search from one tall pile would pass all its links.
+  const bool swap = a.piles.size() == b.piles.size() ? precedes(b.split, a.split)
+                                                     : a.piles.size() < b.piles.size();
   Partners found;
   parts.push_back(match_finite(swap ? b : a, swap ? a : b, options, monitor, found));
   if (partners != nullptr) *partners = swap ? inverse(found, std::ssize(a.split.finite)) : found;

@@ -8,8 +8,8 @@ namespace cofacet::detail {
 struct WassersteinDiagram {
   WassersteinDiagram(SplitDiagram diagram, Monitor& monitor);
 
-  SplitDiagram split;           ///< Its finite bars are the copies of levels[0].
-  std::vector<Piles> levels;    ///< Each keeps every other copy of the one before, down to none.
+  SplitDiagram split;  ///< Its finite bars are the copies of `piles`.
+  Piles piles;
   double magnitude = 0;         ///< Of the largest finite birth or death.
   std::optional<double> birth;  ///< If the finite bars share one. They are then in order of death.
 };
