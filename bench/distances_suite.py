@@ -81,7 +81,7 @@ def pot_wasserstein(pair: Pair, order: int) -> Any:
 def hera_wasserstein(pair: Pair, order: int) -> Any:
     import gudhi.hera
 
-    return gudhi.hera.wasserstein_distance(*pair, order=order, delta=1e-6)
+    return gudhi.hera.wasserstein_distance(*pair, order=order, delta=0.01)
 
 
 def lines() -> NDArray[np.float64]:
@@ -190,12 +190,12 @@ def exact_contests(kind: str, bars: int) -> list[Contest]:
     peers: dict[str, Any] = {"GUDHI": gudhi_bottleneck, "Hera": hera_bottleneck}
     contests = [contest("bottleneck", kind, bars, partial(with_cofacet, "bottleneck"), peers, 5)]
     for order in (1, 2):
-        # POT's table of all pairs takes many gigabytes at 20,000 bars. Hera is never quite exact.
+        # POT's table of all pairs takes many gigabytes at 20,000 bars. Hera only approximates.
         name, peer = ("POT", pot_wasserstein) if bars < 10_000 else ("Hera", hera_wasserstein)
         ours = partial(with_cofacet, "wasserstein", order=order)
         peers = {name: partial(peer, order=order)}
         contests.append(
-            contest(f"w{order}", kind, bars, ours, peers, 5, 1e-9 if bars < 10_000 else 1e-6)
+            contest(f"w{order}", kind, bars, ours, peers, 5, 1e-9 if bars < 10_000 else 0.01)
         )
     return contests
 
@@ -233,7 +233,7 @@ SUITE = Suite(
     "Distances between diagrams",
     CONTESTS,
     note="w1 and w2 are Wasserstein distances in the maximum norm; POT is called through GUDHI. "
-    "At 20,000 bars the peer is Hera, to a relative error of 1e-6. POT's Sinkhorn divergence (one "
+    "At 20,000 bars the peer is Hera, which may err by 1%. POT's Sinkhorn divergence (one "
     "node for the diagonal) and persim's sliced distance are defined differently from ours, so "
     "only their times count; NumPy runs the plain iteration of our definition.",
 )

@@ -42,7 +42,7 @@ void project(const SplitDiagram& diagram, const Batch batch, double* table) {
 
 /// Sorts the projections of `own` and of the points on the diagonal that lie nearest to `other`.
 void join(const SlicedDiagram& own, const SlicedDiagram& other, Index number, const Batch& batch,
-          double* table) {
+          double* table, Monitor& monitor) {
   // Along each direction, one of these is zero: the middles must come in falling order.
   Slices forward{};
   Slices backward{};
@@ -59,7 +59,9 @@ void join(const SlicedDiagram& own, const SlicedDiagram& other, Index number, co
   }
   const Index size = std::ssize(own.middles) * kSlices;
   if (own.projections.empty()) {
+    monitor.poll();
     project(own.split, batch, row);
+    monitor.poll();
   } else {
     std::copy_n(&own.projections[number * size], size, row);
   }
@@ -105,8 +107,8 @@ double sliced_between(const SlicedDiagram& a, const SlicedDiagram& b, Index dire
     scratch[worker].resize(2 * size);
     double* tables = scratch[worker].data();
     const Batch batch(number, directions);
-    join(a, b, number, batch, tables);
-    join(b, a, number, batch, tables + size);
+    join(a, b, number, batch, tables, monitor);
+    join(b, a, number, batch, tables + size, monitor);
     Slices totals{};
     for (Index i = 0; i < size; i += kSlices) {
       for (Index k = 0; k < kSlices; ++k)

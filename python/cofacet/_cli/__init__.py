@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from .analyze import analyze
+from .distance import distance
 from .messages import reporting, say
 from .persistence import persistence
 
@@ -43,6 +44,7 @@ def _root(
 
 app.command()(reporting(analyze))
 app.command()(reporting(persistence))
+app.command()(reporting(distance))
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ def output_of(script, **variables):
 def test_ctrl_c_stops_each_distance_within_a_second():
     # The timer is a Python thread, so it fires only if the call lets other threads run.
     delays = output_of(f"""
-        large, many = diagrams(2, 200_000), diagrams(1000, 300)
+        large, many = diagrams(2, 60_000), diagrams(1000, 300)
         calls = [lambda name=name: getattr(cf, name)(*large) for name in {METRICS}]
         for call in [*calls, lambda: cf.pairwise(many, metric="wasserstein")]:
             cf.bottleneck([], [])

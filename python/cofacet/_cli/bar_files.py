@@ -1,0 +1,145 @@
+"""The barcode that a file holds, or that of its data."""
+
+import json
+import math
+import shutil
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any
+
+import cofacet as cf
+
+from .._bars import Bars, as_bars
+from .._json import FORMAT
+from .._read import Table
+from .._read.source import open_source
+from .bar_tables import bars_by_degree, could_be_bars, names_bars
+from .filtrations import Request, compute
+from .messages import tell
+from .options import STANDARD_STREAM, Reading
+
+
+@dataclass(frozen=True)
+class BarFile:
+    name: str
+    kind: str
+    """The word bars, or the filtration by which they were computed."""
+    about: str
+    sha256: str
+    diagrams: dict[int | None, Bars]
+    """By degree. A table without degrees has the one key None."""
+    lists_every_degree: bool = True
+    """False for a table, in which a degree without bars leaves no trace."""
+
+
+def read_bars(file: str, reading: Reading, request: Request) -> BarFile:
+    """`reading.kind` may also be "bars"."""
+    name = "standard input" if file == STANDARD_STREAM else file
+    with _rereadable(file, name) as path:
+        found = _read_result(path) or _read_data(path, name, reading, request)
+    return replace(found, name=name)
+
+
+@contextmanager
+def _rereadable(file: str, name: str) -> Iterator[str]:
+    """A pipe is copied, since its content must be looked at before a reader is chosen."""
+    if file != STANDARD_STREAM and Path(file).is_file():
+        yield file
+        return
+    with (
+        nullcontext(sys.stdin.buffer) if file == STANDARD_STREAM else Path(file).open("rb") as pipe,
+        tempfile.TemporaryDirectory(prefix="cofacet-") as folder,
+    ):
+        copy = Path(folder, Path(name).name)
+        with copy.open("wb") as stream:
+            shutil.copyfileobj(pipe, stream)
+        try:
+            yield str(copy)
+        except ValueError as error:
+            raise ValueError(str(error).replace(str(copy), name)) from None
+
+
+def _read_result(path: str) -> BarFile | None:
+    """What `cf.save` or the option --json wrote, whatever the file's name."""
+    if _is_saved(path):
+        result = cf.load(path)
+        barcode = getattr(result, "persistence", result)
+        if not hasattr(barcode, "error_bound"):
+            raise ValueError(f"{path} holds a saved {type(result).__name__}, which has no bars.")
+        diagrams, bound = [barcode[k] for k in range(len(barcode))], barcode.error_bound
+    elif (content := _json_document(path)) is not None:
+        diagrams, bound = _json_diagrams(path, content), content.get("error_bound")
+    else:
+        return None
+    with Path(path).open("rb") as stream:
+        sha256 = file_digest(stream, "sha256").hexdigest()
+    about = "saved bars"
+    if isinstance(bound, float) and bound > 0:
+        about += f", within {bound:.6g} of those of all rows"
+    return BarFile(path, "bars", about, sha256, dict(enumerate(diagrams)))
+
+
+def _is_saved(path: str) -> bool:
+    if path.lower().endswith(".cofacet"):
+        return True
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "cofacet.json" in archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError):
+        return False
+
+
+def _json_document(path: str) -> dict[str, Any] | None:
+    with open_source(path) as source, source.path.open("rb") as stream:
+        if source.format != "text" or b"{" not in stream.read(64):
+            return None
+        stream.seek(0)
+        try:
+            content = json.load(stream)
+        except (ValueError, RecursionError) as error:
+            if source.extension == ".json":
+                raise ValueError(f"{path} is not valid JSON: {error}.") from None
+            return None
+    return content if isinstance(content, dict) and "persistence" in content else None
+
+
+def _json_diagrams(path: str, content: dict[str, Any]) -> list[Bars]:
+    try:
+        if content["format"] > FORMAT:
+            raise ValueError(f"it has format {content['format']}; upgrade cofacet")
+        # JSON has no infinity, and so no sign for it.
+        never = -math.inf if content["options"].get("superlevel") else math.inf
+        return [
+            as_bars("bars", [[b, never if d is None else d] for b, d in degree["bars"]])
+            for degree in content["persistence"]
+        ]
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise ValueError(f"{path} is not as cofacet persistence --json writes: {cause}.") from None
+
+
+def _read_data(path: str, name: str, reading: Reading, request: Request) -> BarFile:
+    stated = reading.kind
+    if stated == "bars":
+        reading = reading._replace(kind="points")
+    data = reading.read_any(path, request.columns, request.max_dim)
+    tell(*(f"Note: {name}: {note}" for note in data.notes))
+    if isinstance(data, Table):
+        if stated == "bars" or names_bars(data, beyond_doubt=stated is not None):
+            diagrams = bars_by_degree(data, request.columns if stated == "bars" else None)
+            return BarFile(name, "bars", "a table of bars", data.sha256, diagrams, False)
+        if stated is None and could_be_bars(data, request.columns, request.exclude):
+            raise ValueError(
+                f"{name} could hold bars or points. Pass --as bars or --as points, "
+                "or name the columns of bars birth and death."
+            )
+    found = compute(data, request, reading.encoding)
+    diagrams = dict(enumerate(found.result))
+    about = f"the {found.filtration} bars of {found.subject[0].lower()}{found.subject[1:]}"
+    return BarFile(name, found.filtration, about, data.sha256, diagrams)
