@@ -158,7 +158,7 @@ def cofacet_pairwise(diagrams: list[Bars], **options: Any) -> Any:
 
 
 def gudhi_pairwise(diagrams: list[Bars], **options: Any) -> Any:
-    from gudhi.representations import pairwise_persistence_diagram_distances
+    from gudhi.representations.metrics import pairwise_persistence_diagram_distances
 
     return pairwise_persistence_diagram_distances(diagrams, **options)
 
