@@ -1,7 +1,7 @@
 """Stratification of point clouds and distance matrices."""
 
 import warnings
-from typing import Any, Self
+from typing import Any, Self, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -142,7 +142,8 @@ class Stratifier(Estimator):
             found = _core.stratify_cloud(space, *options, progress)
         for name in ("kinds", "point_kinds"):
             found[name] = KINDS[found[name]]
-        vars(self).update({f"{name}_": value for name, value in found.items()})
+        for name, value in found.items():
+            setattr(self, f"{name}_", value)
         if distances:
             self.n_features_in_ = len(space)
         self._points = None if distances else space.contents()
@@ -221,9 +222,9 @@ class Stratifier(Estimator):
                 return finder.place(as_floats("X", X), progress)
             if self._points is not None:
                 raise ValueError("X is sparse, but the fit was to points. Pass X.toarray().")
-            X = X.tocsr()
-            step = 1 + _ENTRIES_PER_BLOCK // X.shape[1]
-            blocks = (_filled(X[first : first + step]) for first in range(0, X.shape[0], step))
+            rows = cast(Any, X).tocsr()
+            step = 1 + _ENTRIES_PER_BLOCK // rows.shape[1]
+            blocks = (_filled(rows[at : at + step]) for at in range(0, rows.shape[0], step))
             return tuple(map(np.concatenate, zip(*map(finder.place, blocks), strict=True)))
 
 

@@ -148,7 +148,8 @@ class Assembly {
   /// so at a larger radius, and is not sparse.
   [[nodiscard]] bool is_junction(std::span<const Index> core) const {
     const auto firm = std::ranges::count_if(core, [&](Index row) {
-      return stays_singular_[row] && 3 * found_.signatures.neighbors[row] >= found_.neighbors;
+      return stays_singular_[row] &&
+             Index{3} * found_.signatures.neighbors[row] >= found_.neighbors;
     });
     return static_cast<double>(firm) >= kFirmShare * static_cast<double>(core.size());
   }

@@ -96,8 +96,9 @@ Smoothed smooth_distances(const DistanceMatrix& matrix, const NeighborSearch& se
       const auto from = [&](Index a) {
         return mean(nearest, [&](Index b) { return square(matrix.distance(a, b)); });
       };
+      spreads[row] = mean(nearest, from) / 2;
       // A set with an infinite distance in it has no mean, and its point stays.
-      if (!std::isfinite(spreads[row] = mean(nearest, from) / 2)) {
+      if (!std::isfinite(spreads[row])) {
         sets[row] = {{0, row}};
         spreads[row] = 0;
       } else {
