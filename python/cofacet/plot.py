@@ -56,7 +56,7 @@ def diagram(p: "Bars | Analysis", *, ax: Axes | None = None) -> Axes:
     ax.axhline(never, color=_RULE_COLOR, linewidth=1, linestyle=":", zorder=1)
     ax.annotate(_infinity(start, never), (never, never), xytext=(2, 3), textcoords="offset points")
     for k in range(p.max_dim + 1):
-        births, deaths = np.clip(p[k], *sorted((start, never))).T
+        births, deaths = np.clip(p[k], min(start, never), max(start, never)).T
         stands_out = _stands_out(p, k)
         ax.scatter(
             births,
@@ -69,7 +69,7 @@ def diagram(p: "Bars | Analysis", *, ax: Axes | None = None) -> Axes:
         )
     limits = sorted((start - 0.05 * (never - start), never + 0.08 * (never - start)))
     ax.set(xlim=limits, ylim=limits, xlabel="Birth", ylabel="Death", aspect="equal")
-    corner = "lower right" if never > start else "upper left"
+    corner: Any = "lower right" if never > start else "upper left"
     for handle in ax.legend(loc=corner, frameon=False).legend_handles:
         if isinstance(handle, PathCollection):  # Else its size says that a degree stands out.
             handle.set_sizes([30])
@@ -91,7 +91,7 @@ def barcode(p: "Bars | Analysis", *, max_bars: int | None = 30, ax: Axes | None 
     ticks, labels = [], []
     first_line = 0
     for k in range(p.max_dim + 1):
-        births, deaths = np.clip(p[k][:max_bars], *sorted((start, never))).T
+        births, deaths = np.clip(p[k][:max_bars], min(start, never), max(start, never)).T
         count = len(births)
         ax.hlines(
             first_line + np.arange(count),

@@ -41,9 +41,10 @@ class DarkSearch {
       : grid_(grid),
         axes_(std::ssize(shape)),
         background_(background),
-        least_contrast_(kClearOfRoughness * detail::roughness(grid)),
         found_(cubical({std::span<const double>(grid.values), {shape.begin(), shape.end()}},
                        {.max_dim = top}, monitor)),
+        least_contrast_(
+            std::max(kClearOfRoughness * detail::roughness(grid), kClearOfNoise * count_step())),
         flood_(grid),
         monitor_(monitor) {}
 
@@ -98,6 +99,14 @@ class DarkSearch {
     Index bar = degree == 0 ? 1 : 0;
     while (std::ranges::binary_search(found_.significant(degree), bar)) ++bar;
     return bar < std::ssize(bars) ? contrast(bars[bar]) : 0;
+  }
+
+  /// Rare counts leave most second differences zero. They show as many equal bars of noise.
+  [[nodiscard]] double count_step() const {
+    constexpr Index kManyTies = 20;
+    const double noise = longest_noise(0);
+    const auto is_tied = [&](const Bar& bar) { return contrast(bar) == noise; };
+    return std::ranges::count_if(found_.bars(0), is_tied) >= kManyTies ? noise : 0;
   }
 
   /// The bars that stand out from noise, rising.
@@ -166,8 +175,8 @@ class DarkSearch {
   const Grid& grid_;
   Index axes_;
   double background_;
-  double least_contrast_;
   Persistence found_;
+  double least_contrast_;
   Flood flood_;
   Monitor& monitor_;
 };

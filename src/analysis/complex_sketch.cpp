@@ -24,7 +24,7 @@ constexpr double kLeastShare = 0.3;
 /// With more faces in sight, their edges would blacken the picture.
 constexpr Index kMostOutlinedFaces = 4000;
 /// Long edges and large faces cost their size in pixels, so only a sample of so many is drawn.
-constexpr Index kMostLooseEdges = 30'000;
+constexpr Index kMostLooseCells = 10'000;
 constexpr double kMostFilledPixels = 4e7;
 constexpr float kMarkRadius = 2.2F;
 
@@ -110,13 +110,16 @@ Model model_of(const Complex& complex, Random random) {
     if (is_on_face[edge] && std::ssize(faces) <= kMostOutlinedFaces) model.outlines.push_back(edge);
     if (sides[edge] == 0 || faces.empty()) loose.push_back(edge);
   }
-  for (const Index i : random_rows(std::ssize(loose), kMostLooseEdges, random)) {
+  for (const Index i : random_rows(std::ssize(loose), kMostLooseCells, random)) {
     model.loose_edges.push_back(loose[i]);
   }
+  std::vector<Vertex> dots;
   const std::vector<Cell> degrees = count_cofacets(complex, 0);
   for (Vertex vertex = 0; vertex < degrees.size(); ++vertex) {
-    if (degrees[vertex] == 0 || faces.empty()) model.dots.push_back(vertex);
+    if (degrees[vertex] == 0 || faces.empty()) dots.push_back(vertex);
   }
+  for (const Index i : random_rows(std::ssize(dots), kMostLooseCells, random))
+    model.dots.push_back(dots[i]);
   return model;
 }
 

@@ -15,6 +15,8 @@ namespace {
 
 constexpr Index kMostEdgesLaidOutAgain = 100'000;
 constexpr Index kMostPiecesLaidOut = 100;
+/// Each anchor of the scaling costs a search through all edges.
+constexpr Index kMostEdgesSearched = 5'000'000;
 constexpr Index kFittedVertices = 10'000;
 
 Matrix in_three_columns(const Matrix& points) {
@@ -107,8 +109,9 @@ void Layout::lay_out_pieces(Random random, Monitor& monitor) {
   for (Index piece = 0; piece < count; ++piece) {
     Picture own{.coordinates = on_a_circle(pieces_.sizes[piece])};
     if (piece < std::ssize(edges)) {
+      const Index anchors = std::min<Index>(kMostEdgesSearched / (complex_.size(1) + 1), 200);
       graphs_.emplace_back(graph_of(pieces_.sizes[piece], std::move(edges[piece]), monitor));
-      own = draw_picture(graphs_.back(), random, monitor);
+      own = draw_picture(graphs_.back(), random, monitor, anchors);
     }
     if (piece == 0) unscaled_.share = own.share;
     const double side = side_of(piece);

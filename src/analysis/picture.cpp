@@ -21,7 +21,6 @@ constexpr Index kFittedRows = 10'000;
 /// MDS measures from as many anchors as keep their distances to all rows within this many numbers.
 constexpr Index kAnchorDistances = 10'000'000;
 constexpr Index kMinAnchors = 10;
-constexpr Index kMaxAnchors = 200;
 constexpr Index kCycleAnchors = 24;
 constexpr Index kCycleDimension = 6;
 
@@ -101,13 +100,14 @@ std::vector<Index> spaced_rows(const Feature& feature, Index count) {
 
 }  // namespace
 
-Picture draw_picture(const MetricSpace& space, Random random, Monitor& monitor) {
+Picture draw_picture(const MetricSpace& space, Random random, Monitor& monitor,
+                     Index most_anchors) {
   if (const auto* cloud = std::get_if<PointCloud>(&space)) {
     return picture_of_points(*cloud, random, monitor);
   }
   const Index size = size_of(space);
-  const std::vector<Index> anchors =
-      random_rows(size, std::clamp(kAnchorDistances / size, kMinAnchors, kMaxAnchors), random);
+  const std::vector<Index> anchors = random_rows(
+      size, std::max(std::min(kAnchorDistances / size, most_anchors), kMinAnchors), random);
   Scaling scaling =
       landmark_mds(distances_from(space, anchors, all_rows(size), monitor).view(), anchors, 2);
   const bool is_graph = std::holds_alternative<DistanceGraph>(space);

@@ -115,6 +115,10 @@ def test_nothing_stands_out_in_noise(shape, noise):
     assert headline(cf.analyze(values, kind="image")) == "Nothing stands out"
 
 
+def test_rare_counts_are_noise_too():
+    assert not cf.analyze(np.random.default_rng(0).poisson(0.05, (24, 24, 24))).features
+
+
 def test_nothing_stands_out_in_a_constant_or_a_slope():
     for image in (
         np.ones((1, 1)),

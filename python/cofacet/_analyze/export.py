@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .result import Analysis, TableAnalysis
 
 _MAX_BARS = 1000
+_MAX_CELLS = 50_000
 _LINES_PER_WRITE = 50_000
 
 
@@ -52,13 +53,15 @@ def document(result: "TableAnalysis") -> dict[str, Any]:
 
 
 def cycle_entry(feature: Cycle) -> dict[str, Any]:
+    is_listed = len(feature.simplices) <= _MAX_CELLS
     return {
         "degree": feature.degree,
         "bar": feature.bar,
         "birth": feature.birth,
         "death": finite_or_none(feature.death),
-        "rows": feature.rows.tolist(),
-        "simplices": feature.simplices.tolist(),
+        "size": len(feature.simplices),
+        "rows": feature.rows.tolist() if is_listed else None,
+        "simplices": feature.simplices.tolist() if is_listed else None,
     }
 
 

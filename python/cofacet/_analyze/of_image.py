@@ -111,13 +111,15 @@ def analyze_pixels(data: Pixels, settings: Settings) -> ImageAnalysis:
     with progress_bar() as progress:
         found = _core.analyze_image(values, shape, max_dim, settings.landmarks, progress)
     dark, bright = (Barcode(tuple(Search(**s) for s in tone)) for tone in found["searches"])
+    barcodes = {"dark": dark, "bright": bright}
     bins = np.array(found["bins"])
     features = tuple(
         Region(
             tone,
             degree,
             bar,
-            *(dark if tone == "dark" else bright)[degree][bar].tolist(),
+            birth=float(barcodes[tone][degree][bar, 0]),
+            death=float(barcodes[tone][degree][bar, 1]),
             pixels=np.column_stack(np.unravel_index(pixels, found["shape"])) * bins + bins // 2,
             centre=tuple(centre),
             sketch=as_address(sketch, [image_words.hue_of(tone, degree)]),

@@ -82,6 +82,8 @@ class Cycle:
     @property
     def rows(self) -> NDArray[np.int64]:
         """The rows that form it, each once, and for a loop in order around it."""
+        if len(self.parts) == 1:
+            return self.parts[0]
         rows = np.concatenate(self.parts)
         return rows[np.sort(np.unique(rows, return_index=True)[1])]
 

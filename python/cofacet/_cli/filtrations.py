@@ -116,7 +116,7 @@ def _of_points(table: Table, request: Request) -> Computed:
             result = cf.alpha(points.values, request.max_dim, request.threshold, request.field)
             result = renamed(result, points.rows) if len(points.incomplete_rows) else result
         else:
-            settings = {"landmarks": request.landmarks, "metric": request.metric}
+            settings: dict[str, Any] = {"landmarks": request.landmarks, "metric": request.metric}
             result = points.in_table_rows(cf.rips(points.values, **request.for_rips() | settings))
     measure = "by the radius of growing balls" if is_alpha else f"{request.metric} distance"
     return Computed(

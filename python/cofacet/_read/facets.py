@@ -18,7 +18,7 @@ from .cells import is_number
 from .columns import cell_text
 from .graphs import names_a_weight, names_the_ends
 from .header import Row
-from .labels import is_whole, labelled_complex, number_labels, open_labels
+from .labels import is_whole, labelled_complex, near_twins, number_labels, open_labels
 from .options import Kind, ReadOptions
 from .result import CellData, Table
 from .separator import FIELD_TOO_LONG, choose_label_split, split_rows
@@ -188,4 +188,4 @@ def _complex(
     built = labelled_complex(
         labels, members % len(labels), np.append(0, sizes.cumsum()), options.max_dim
     )
-    return CellData(built, int(sizes.max()) > len(built.shape), tuple(notes))
+    return CellData(built, int(sizes.max()) > len(built.shape), (*notes, *near_twins(labels)))

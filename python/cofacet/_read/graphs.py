@@ -12,7 +12,7 @@ from .._escape import listing
 from .._plural import count
 from .columns import cell_text
 from .distances import check_sparse_size
-from .labels import are_whole, number_labels
+from .labels import are_whole, near_twins, number_labels
 from .options import ReadOptions
 from .result import Column, EdgeList, Origin, Table
 
@@ -62,6 +62,11 @@ def choose_columns(table: Table, options: ReadOptions) -> list[Column]:
         ends = 1, 2
     ends = ends or (0, 1)
     weight = names_a_weight(names)
+    if weight is not None and weight in ends and names[weight].casefold().startswith("weight"):
+        raise ValueError(
+            f"{table.origin.name}: column {names[weight]!r} is no end of an edge. "
+            "--columns picks the ends."
+        )
     if weight is None or weight in ends:
         # Further columns without a telling name are as often times or kinds.
         is_next = len(names) == max(ends) + 2 or names[-1] == f"column {len(names) - 1}"
@@ -140,12 +145,9 @@ def _edge_list(
 ) -> EdgeList:
     labels, places = number_labels(cells.ravel())
     ends = places.reshape(-1, 2)
-    if (
-        len(ends) > 2
-        and len(labels) > 2
-        and str(cells[0, 1]).removesuffix(".0") == str(len(ends) - 1)
-        and (ends == ends[0, 1]).sum() == 1
-    ):
+    notes += near_twins(labels)
+    could_count = len(ends) > 2 and cell_text(cells[0, 1]) == str(len(ends) - 1)
+    if could_count and (ends == ends[0, 1]).sum() == 1:
         notes.append(
             f"The first row, {listing(labels[ends[0]].tolist())}, was read as an edge. "
             "If it counts the nodes and edges, pass --header."

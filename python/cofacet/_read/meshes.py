@@ -129,7 +129,9 @@ def _check_ply_header(source: Source) -> None:
 def _build(points: NDArray[Any], blocks: Blocks, weld: bool, max_dim: int | None) -> CellData:
     if points.ndim != 2 or not points.size:
         raise ValueError("it has no vertices.")
-    polygons, solids, inner = [], [], [np.empty(0, np.int64)]
+    polygons: list[NDArray[np.int64]] = []
+    solids: list[NDArray[np.int64]] = []
+    inner = [np.empty(0, np.int64)]
     for kind, data in blocks:
         if not (match := _ELEMENT.match(kind.lower().replace("_curve", "_line"))):
             raise ValueError(f"its {kind} elements cannot be read. Export them as tetrahedra.")

@@ -116,6 +116,7 @@ def test_off_headers(read, head):
         ("t.csv", "source,target\n0,1\n1,\n", "line 3: .*missing"),
         ("t.csv", "source,target\n0,1\n1,2.5\n", "line 3: 2.5 .* is no node"),
         ("t.csv", "source,target,weight\n0,1,1\n1,2,2\n2,3,3x\n", "line 4: '3x'"),
+        ("t.csv", "target,weight\n0,1\n1,2\n", "'weight' is no end"),
         ("t.txt", "0 1\n1 2 0.5\n", "line 2: 0.5 is no vertex"),
         ("t.json", "[[0, 1], [1.5]]", "facet 1"),
         ("t.json", "[[0, 1],\n[1", "line 2"),
@@ -223,3 +224,11 @@ def test_a_scholp_archive(tmp_path):
         archive.writestr("a/a-nverts.txt", "3\n2\n")
         archive.writestr("a/a-simplices.txt", "1\n2\n3\n3\n9\n")
     assert cf.read_complex(tmp_path / "a.zip").cells(1).tolist() == [[1, 2], [1, 3], [2, 3], [3, 9]]
+
+
+def test_doubts_are_stated(read, tmp_path):
+    with pytest.warns(UserWarning, match="counts the nodes and edges, pass header=True"):
+        read("g.txt", "9 3\n0 1\n1 2\n2 0\n")
+    assert read("g.txt", "9 3\n0 1\n1 2\n2 0\n", header=True).shape == (3, 3)
+    (tmp_path / "g.edges").write_text("Ada Ben\nBen ADA\n")
+    assert "'ADA' and 'Ada' are two" in read_any(tmp_path / "g.edges").notes[0]
