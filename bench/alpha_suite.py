@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from barcodes import difference
 from contest import Contest, Suite
 
 PACKAGES = ("gudhi",)
@@ -25,6 +24,12 @@ def with_gudhi(name: str, precision: str, points: np.ndarray) -> list[np.ndarray
     del built
     tree.compute_persistence(homology_coeff_field=2)
     return [tree.persistence_intervals_in_dimension(k) for k in range(points.shape[1])]
+
+
+def difference(ours: list[np.ndarray], theirs: list[np.ndarray]) -> str | None:
+    import barcodes  # Inside, so that no contender's process holds SciPy.
+
+    return barcodes.difference(ours, theirs)
 
 
 def cube(n: int, d: int, seed: int) -> np.ndarray:

@@ -1,5 +1,9 @@
 #include <cofacet/homology/alpha.hpp>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include <algorithm>
 #include <cmath>
 
@@ -23,8 +27,16 @@ struct SiteFiltration {
 
 SiteFiltration filtration_of(const AlphaProblem& problem, Monitor& monitor) {
   detail::Sites sites = detail::make_sites(problem.cloud, monitor);
-  Complex complex = detail::triangulate(sites, monitor);
-  Filtration values = detail::alpha_values(sites, complex, monitor);
+  std::vector<Complex::Degree> degrees = detail::triangulate(sites, monitor);
+  Filtration values = detail::alpha_values(sites, degrees, monitor);
+  // The lists of vertices are half of the complex, and the reduction can do without them.
+  for (Complex::Degree& degree : std::span(degrees).subspan(1)) {
+    degree.vertices = CellLists(degree.vertices.size());
+  }
+#ifdef __GLIBC__
+  // Else the holes left so far, of which the reduction's arrays fit few, stay resident.
+  if (degrees.back().vertices.size() > 1 << 18) malloc_trim(0);
+#endif
   constexpr double kNever = std::numeric_limits<double>::infinity();
   if (problem.threshold < kNever) {
     for (Buffer<double>& degree : values) {
@@ -32,7 +44,8 @@ SiteFiltration filtration_of(const AlphaProblem& problem, Monitor& monitor) {
       for (double& value : degree) value = value <= problem.threshold ? value : kNever;
     }
   }
-  return {std::move(complex), std::move(values), std::move(sites.rows)};
+  return {Complex(Complex::Kind::kSimplicial, std::move(degrees)), std::move(values),
+          std::move(sites.rows)};
 }
 
 PersistenceOptions options_of(const AlphaProblem& problem) {
@@ -109,8 +122,9 @@ Complex alpha_complex(MatrixView points, double scale, const AlphaComplexOptions
     const detail::Sites sites = detail::make_sites(PointCloud(points), monitor);
     std::vector<Buffer<Vertex>> entered;
     {
-      const Complex complex = detail::triangulate(sites, monitor);
-      const Filtration values = detail::alpha_values(sites, complex, monitor);
+      std::vector<Complex::Degree> degrees = detail::triangulate(sites, monitor);
+      const Filtration values = detail::alpha_values(sites, degrees, monitor);
+      const Complex complex(Complex::Kind::kSimplicial, std::move(degrees));
       entered.resize(std::min<Index>(max_dim, complex.dim()) + 1);
       std::vector<bool> covered;  // By a simplex of the degree above, so the closure has them.
       for (int k = static_cast<int>(entered.size()) - 1; k >= 1; --k) {

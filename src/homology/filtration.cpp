@@ -166,17 +166,18 @@ Persistence persistence(const Complex& complex, Filtration filtration,
                         const PersistenceOptions& options, Monitor& monitor) {
   const auto problem = std::make_shared<const Problem>(complex, std::move(filtration), options);
   Persistence result;
-  const Solved solved = problem->solve(&result, monitor);
+  // The working state goes before the other rules add to the peak of memory.
+  if (const Solved solved = problem->solve(&result, monitor); options.kind == ValueKind::kLengths) {
+    result.diagrams[0].significant = significant_pieces(solved, monitor);
+  }
   morse::FiniteRange range;
   for (const Buffer<double>& values : problem->filtration) range.include(std::span(values));
   parallel_ranges(problem->max_dim + 1, 1, monitor, [&](Index k, Index /*end*/) {
     Diagram& diagram = result.diagrams[k];
     if (options.kind == ValueKind::kLevels) {
       diagram.significant = significant_levels(diagram.bars, range.spread(), complex.size(0));
-    } else {
-      diagram.significant = k == 0
-                                ? significant_pieces(solved, monitor)
-                                : significant_bars(diagram.bars, static_cast<int>(k), range.most);
+    } else if (k > 0) {
+      diagram.significant = significant_bars(diagram.bars, static_cast<int>(k), range.most);
     }
   });
   result.representatives = morse::solved_on_request(problem);

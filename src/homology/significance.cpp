@@ -47,12 +47,15 @@ Index above_step(std::span<const Measured> bars, int degree) {
 
 std::vector<Index> significant_bars(std::span<const Bar> bars, int degree, double end) {
   std::vector<Measured> measured;
+  measured.reserve(bars.size());
   for (Index i = 0; i < std::ssize(bars); ++i) {
     const double death = std::min(bars[i].death, end);
     const double log_ratio = std::log(death / bars[i].birth);
     if (log_ratio > 0) measured.push_back({i, death - bars[i].birth, log_ratio});
   }
-  std::ranges::stable_sort(measured, std::ranges::greater(), &Measured::length);
+  if (!std::ranges::is_sorted(measured, std::ranges::greater(), &Measured::length)) {
+    std::ranges::stable_sort(measured, std::ranges::greater(), &Measured::length);
+  }
   const double ceiling = noise_ceiling(measured, degree);
   const Index above = above_step(measured, degree);
   std::vector<Index> significant;

@@ -5,6 +5,7 @@
 #include <cofacet/core/random.hpp>
 #include <cofacet/core/threads.hpp>
 
+#include "complex/closure.hpp"
 #include "site_complex.hpp"
 #include "triangulation.hpp"
 
@@ -116,8 +117,9 @@ std::vector<Buffer<Vertex>> maximal_simplices(const Sites& sites, Monitor& monit
 
 }  // namespace
 
-Complex triangulate(const Sites& sites, Monitor& monitor) {
-  return Complex::closure(std::ssize(sites.rows), maximal_simplices(sites, monitor), monitor);
+std::vector<Complex::Degree> triangulate(const Sites& sites, Monitor& monitor) {
+  return close_simplices(std::ssize(sites.rows), maximal_simplices(sites, monitor), monitor)
+      .degrees;
 }
 
 Complex closure_on_rows(const Sites& sites, std::vector<Buffer<Vertex>> simplices,

@@ -7,9 +7,9 @@
 
 namespace cofacet::detail {
 
-/// The Delaunay complex in the numbering of `sites.rows`. A repeat hangs from its site by an edge.
+/// The Delaunay complex by degree, numbered as `sites.rows` is. A repeat hangs by an edge.
 /// @throws OutOfMemory as soon as it is clear that the complex, with values, will not fit.
-[[nodiscard]] Complex triangulate(const Sites& sites, Monitor& monitor);
+[[nodiscard]] std::vector<Complex::Degree> triangulate(const Sites& sites, Monitor& monitor);
 
 /// The closure of the simplices of each degree, with the vertices named by their rows.
 [[nodiscard]] Complex closure_on_rows(const Sites& sites, std::vector<Buffer<Vertex>> simplices,

@@ -75,21 +75,23 @@ Marks pass_down(const CellLists& facets, std::span<const double> values, const M
 
 }  // namespace
 
-Filtration alpha_values(const Sites& sites, const Complex& complex, Monitor& monitor) {
-  Filtration values(complex.dim() + 1);
+Filtration alpha_values(const Sites& sites, std::span<const Complex::Degree> degrees,
+                        Monitor& monitor) {
+  const int dim = static_cast<int>(degrees.size()) - 1;
+  Filtration values(dim + 1);
   const double start = sites.count == 1 ? 0 : std::numeric_limits<double>::infinity();
   Index total = 0;
-  for (int k = 0; k <= complex.dim(); ++k) {
-    values[k].assign(complex.size(k), k == 0 ? 0 : start);
-    total += complex.size(k);
+  for (int k = 0; k <= dim; ++k) {
+    values[k].assign(degrees[k].vertices.size(), k == 0 ? 0 : start);
+    total += degrees[k].vertices.size();
     monitor.poll();
   }
   if (sites.count == 1) return values;
-  monitor.begin("finding radii", total - complex.size(0));
-  Marks marks(complex.size(complex.dim()), 0);
-  for (int k = complex.dim(); k >= 1; --k) {
-    measure(sites, complex.cells(k), k, values[k], marks, monitor);
-    if (k > 1) marks = pass_down(complex.facets(k), values[k], marks, values[k - 1], monitor);
+  monitor.begin("finding radii", total - degrees[0].vertices.size());
+  Marks marks(degrees[dim].vertices.size(), 0);
+  for (int k = dim; k >= 1; --k) {
+    measure(sites, degrees[k].vertices, k, values[k], marks, monitor);
+    if (k > 1) marks = pass_down(degrees[k].facets, values[k], marks, values[k - 1], monitor);
   }
   return values;
 }

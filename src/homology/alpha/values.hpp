@@ -8,6 +8,7 @@ namespace cofacet::detail {
 
 /// For each simplex of `triangulate(sites)`, the radius of its smallest sphere with no site inside.
 /// Values are correctly rounded, so equal radii get equal values and none is below a face's.
-[[nodiscard]] Filtration alpha_values(const Sites& sites, const Complex& complex, Monitor& monitor);
+[[nodiscard]] Filtration alpha_values(const Sites& sites, std::span<const Complex::Degree> degrees,
+                                      Monitor& monitor);
 
 }  // namespace cofacet::detail

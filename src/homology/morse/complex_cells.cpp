@@ -146,6 +146,16 @@ Buffer<std::uint64_t> ComplexCells::critical_bits(int k, Monitor& monitor) const
 
 void ComplexCells::name_in_chain(int k, Cell cell, Index* row) const {
   const std::span<const Cell> vertices = (*degrees_[k].vertices)[cell];
+  if (vertices.empty()) {
+    // A builder dropped them to save memory. Facet i lacks vertex i, and facet 0 keeps the last.
+    for (int i = k; i > 0; cell = (*degrees_[i].facets)[cell][i], --i) {
+      Cell last = cell;
+      for (int j = i; j > 0; --j) last = (*degrees_[j].facets)[last][0];
+      row[i] = last;
+    }
+    row[0] = cell;
+    return;
+  }
   for (Index i = 0; i < degrees_[k].width; ++i) {
     row[i] = i >= std::ssize(vertices) ? -1 : labelled_ ? complex_.label(vertices[i]) : vertices[i];
   }
