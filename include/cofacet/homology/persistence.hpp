@@ -64,9 +64,9 @@ struct Persistence {
     return diagram(degree).significant;
   }
 
-  /// A cycle that appears at the bar's birth and becomes a boundary at its death. In degree 1 it is
-  /// made of shortest paths, and may be several loops. In degree 0 it is a difference of two rows,
-  /// or one row for an infinite bar.
+  /// A cycle that appears at the bar's birth and becomes a boundary at its death. It may be several
+  /// loops; in degree 1 of `rips` it is made of shortest paths. In degree 0 it is a difference of
+  /// two rows, or one row for an infinite bar.
   [[nodiscard]] Chain cycle(int degree, Index bar, const ProgressCallback& progress = {}) const;
 
   /// A cocycle at every scale below the bar's death, which is no coboundary from its birth on, and

@@ -2,7 +2,7 @@
 
 namespace cofacet::detail::morse {
 
-void combine(std::vector<Term>& terms, PrimeField field) {
+std::span<Term> combined(std::span<Term> terms, PrimeField field) {
   std::sort(terms.begin(), terms.end(), [](Term a, Term b) { return a.cell < b.cell; });
   auto kept = terms.begin();
   for (auto next = terms.begin(); next != terms.end();) {
@@ -12,7 +12,7 @@ void combine(std::vector<Term>& terms, PrimeField field) {
     }
     if (sum.coefficient != 0) *kept++ = sum;
   }
-  terms.erase(kept, terms.end());
+  return {terms.begin(), kept};
 }
 
 }  // namespace cofacet::detail::morse

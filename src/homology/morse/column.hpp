@@ -15,8 +15,12 @@ struct Term {
   Coefficient coefficient;
 };
 
-/// Sorts the terms by cell, adds those of one cell, and drops zeros.
-void combine(std::vector<Term>& terms, PrimeField field);
+/// Sorts the terms by cell, adds those of one cell, and drops zeros. Returns those left.
+[[nodiscard]] std::span<Term> combined(std::span<Term> terms, PrimeField field);
+
+inline void combine(std::vector<Term>& terms, PrimeField field) {
+  terms.resize(combined(terms, field).size());
+}
 
 /// A column of the boundary matrix of degree k while it is reduced. It holds no row that starts a
 /// pair with a lower cell, since such a row is never a pivot (compression).
@@ -66,34 +70,34 @@ class Column {
   void append_critical_rows(Cell cell, std::vector<Term>& terms) {
     // Following each path by itself needs no order, but paths that meet again can multiply.
     constexpr int kMostSteps = 200;
-    ends_.clear();
-    paths_.clear();
-    const std::array<std::vector<Term>*, 2> lists = {&ends_, &paths_};
-    const auto branch = [&](Cell from, Coefficient factor, Cell except) {
-      const std::array<Coefficient, 2> coefficients = {factor, field_.negate(factor)};
-      cells_.template for_each_face<Dual>(k_, from, [&](Cell row, int sign) {
+    // Both lists are written past their ends, so that no branch depends on a row's role.
+    std::size_t ends = 0;
+    std::size_t paths = 0;
+    Term next{cell, 1};
+    Cell cancelled = kNoCell;
+    for (int step = 0;; ++step) {
+      const std::array<Coefficient, 2> coefficients = {next.coefficient,
+                                                       field_.negate(next.coefficient)};
+      cells_.template for_each_face<Dual>(k_, next.cell, [&](Cell row, int sign) {
+        if (ends + paths >= paths_.size()) grow_lists();
         const Role role = cells_.role(row_degree(), row);
-        if ((row == except) | (role == kDropped)) return;
-        lists[role != Role::kCritical]->push_back({row, coefficients[sign < 0]});
+        ends_[ends] = paths_[paths] = {row, coefficients[sign < 0]};
+        ends += role == Role::kCritical;
+        paths += (role == kFollowed) & (row != cancelled);
       });
-    };
-    branch(cell, 1, kNoCell);
-    for (int step = 0; step < kMostSteps && !paths_.empty(); ++step) {
-      const Term row = paths_.back();
-      paths_.pop_back();
-      const Term mate = cancelling(row);
-      branch(mate.cell, mate.coefficient, row.cell);
+      if (paths == 0 || step == kMostSteps) break;
+      cancelled = paths_[--paths].cell;
+      next = cancelling(paths_[paths]);
     }
-    if (paths_.empty()) {
-      combine(ends_, field_);
-      for (const auto [row, coefficient] : ends_) {
+    if (paths == 0) {
+      for (const auto [row, coefficient] : combined(std::span(ends_).first(ends), field_)) {
         const Cell position = rows_.position_of(row);
         if (!is_dropped(position)) terms.push_back({position, coefficient});
       }
       return;
     }
-    add(ends_, 1);
-    add(paths_, 1);
+    add(std::span(ends_).first(ends), 1);
+    add(std::span(paths_).first(paths), 1);
     for (Pivot row = pop_pivot(); row.position != kNoCell; row = pop_pivot()) {
       terms.push_back({row.position, row.coefficient});
     }
@@ -113,6 +117,7 @@ class Column {
   }
 
  private:
+  static constexpr Role kFollowed = Dual ? Role::kFalls : Role::kRises;
   static constexpr Role kDropped = Dual ? Role::kRises : Role::kFalls;
 
   struct Entry {
@@ -143,6 +148,11 @@ class Column {
       if (face == row.cell && sign > 0) mate.coefficient = field_.negate(row.coefficient);
     });
     return mate;
+  }
+
+  [[gnu::noinline]] void grow_lists() {
+    paths_.resize(2 * paths_.size() + 64);
+    ends_.resize(paths_.size());
   }
 
   void push(Cell row, Coefficient coefficient) {

@@ -44,7 +44,7 @@ void lower_to(Cell& target, Cell value) {
 
 ComplexCells::ComplexCells(const Complex& complex, const Filtration& filtration, int top,
                            Monitor& monitor)
-    : complex_(complex), labelled_(false) {
+    : complex_(complex) {
   const auto last = static_cast<Vertex>(complex.size(0) - 1);
   labelled_ = complex.size(0) > 0 && (complex.label(0) != 0 || complex.label(last) != last);
   Index total = 0;

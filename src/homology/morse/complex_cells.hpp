@@ -68,7 +68,7 @@ class ComplexCells {
   void find_sides(Monitor& monitor);
 
   const Complex& complex_;
-  bool labelled_;
+  bool labelled_ = false;
   std::vector<Degree> degrees_;
   /// For each facet of a top cell: twice each cofacet, plus 1 if the incidence is negative.
   Buffer<std::array<Cell, 2>> sides_;

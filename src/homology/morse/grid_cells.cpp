@@ -114,6 +114,7 @@ class GridCells::Matcher {
 
 GridCells::GridCells(const Grid& grid, Monitor& monitor)
     : grid_(grid),
+      floats_(grid.floats.empty() ? nullptr : grid.floats.data()),
       dim_(grid.dim()),
       axes_((Cell{1} << dim_) - 1),
       reach_(static_cast<Cell>(grid.reach())),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <limits>
 
@@ -100,21 +99,44 @@ class GridCells {
     return states_[(cube & axes_) * plane_ + slot(cube)];
   }
 
-  [[nodiscard]] Owner owner(Cell cube) const {
-    return grid_.visit([&]<class Real>(const Real* values) {
-      const Cell flat = ~cube & axes_;
-      const auto for_each_pixel = [&](const auto& visit) {
-        for (Cell set = flat; set != 0; set = (set - 1) & flat)
-          visit(slot(cube) - grid_.offsets[set]);
-        visit(slot(cube));
-      };
-      Real least = std::numeric_limits<Real>::infinity();
-      for_each_pixel([&](Cell pixel) { least = values[pixel] < least ? values[pixel] : least; });
-      Cell first = kNoCell;
-      for_each_pixel(
-          [&](Cell pixel) { first = std::min(first, pixel | -Cell{values[pixel] != least}); });
-      return Owner{least, first};
-    });
+  [[nodiscard, gnu::always_inline]] Owner owner(Cell cube) const {
+    return floats_ != nullptr ? owner(floats_, cube) : owner(grid_.doubles.data(), cube);
+  }
+
+  template <class Real>
+  [[nodiscard, gnu::always_inline]] Owner owner(const Real* values, Cell cube) const {
+    const Cell flat = ~cube & axes_;
+    const Cell last = slot(cube);
+    if (flat == 0) return {values[last], last};
+    const Cell others = flat & (flat - 1);
+    if ((others & (others - 1)) != 0) return owner_among_many(values, cube);
+    const Cell* offsets = grid_.offsets.data();
+    Real least = std::numeric_limits<Real>::infinity();
+    Cell first = 0;
+    // The two or four pixels come from the last to the first. NaN changes nothing.
+    const auto meet = [&](Cell pixel) {
+      const Real value = values[pixel];
+      first ^= (first ^ pixel) & -Cell{value <= least};
+      least = value < least ? value : least;
+    };
+    meet(last);
+    if (others != 0) meet(last - offsets[others]);
+    meet(last - offsets[flat ^ others]);
+    if (others != 0) meet(last - offsets[flat]);
+    return {least, first};
+  }
+
+  template <class Real>
+  [[nodiscard]] Owner owner_among_many(const Real* values, Cell cube) const {
+    const Cell flat = ~cube & axes_;
+    Owner first{std::numeric_limits<double>::infinity(), kNoCell};
+    for (Cell set = 0;; set = (set - flat) & flat) {
+      const Cell pixel = slot(cube) - grid_.offsets[set];
+      const double value = values[pixel];
+      if (value < first.value || (value == first.value && pixel < first.pixel))
+        first = {value, pixel};
+      if (set == flat) return first;
+    }
   }
 
   void write_coordinates(Cell position, Index* row) const {
@@ -127,6 +149,7 @@ class GridCells {
   }
 
   const Grid& grid_;
+  const float* floats_;  // Null if the pixels are doubles.
   int dim_;
   Cell axes_;
   Cell reach_;

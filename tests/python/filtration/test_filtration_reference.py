@@ -178,7 +178,7 @@ def test_images(shape, field):
         )
 
 
-@pytest.mark.parametrize("shape", [(200_000,), (300, 400), (50, 40, 60), (9, 12, 10, 11)], ids=str)
+@pytest.mark.parametrize("shape", [(500_000,), (700, 600), (70, 60, 60), (9, 12, 10, 11)], ids=str)
 @pytest.mark.parametrize("levels", [3, 10**6])
 def test_large_images_have_the_euler_curve_of_their_cubes_in_any_orientation(shape, levels):
     image = np.random.default_rng(levels).integers(levels, size=shape)
@@ -213,4 +213,18 @@ def test_a_large_rips_complex_has_the_bars_of_rips(dim, scale):
     values = [D[(c := K.cells(k))[:, :, None], c[:, None]].max((1, 2)) for k in range(dim + 1)]
     expected = cf.rips(D, dim - 1, scale, 3, metric="precomputed")
     for bars, others in zip(cf.persistence(K, values, dim - 1, 3), expected, strict=True):
+        assert np.array_equal(bars, others)
+
+
+@pytest.mark.parametrize("field", [2, 3])
+def test_a_large_klein_bottle_has_the_same_bars_with_a_fin(field):
+    """A third triangle on an edge rules out the dual graph, and one of late cells adds no bar."""
+    n = 330
+    faces = quads(n, twisted=True)
+    triangles = np.r_[faces[:, :3], faces[:, [0, 2, 3]]]
+    values = np.random.default_rng(field).random(n * n)
+    p = cf.persistence(cf.Complex(triangles), values, field=field)
+    q = cf.persistence(cf.Complex(np.r_[triangles, [[0, 1, n * n]]]), [*values, 2], field=field)
+    assert [np.isinf(bars).sum() for bars in p] == ([1, 2, 1] if field == 2 else [1, 1, 0])
+    for bars, others in zip(p, q, strict=True):
         assert np.array_equal(bars, others)
