@@ -25,7 +25,8 @@ constexpr double kLeastShare = 0.3;
 constexpr Index kMostOutlinedFaces = 4000;
 /// Long edges and large faces cost their size in pixels, so only a sample of so many is drawn.
 constexpr Index kMostLooseCells = 10'000;
-constexpr double kMostFilledPixels = 4e7;
+constexpr float kLargeTriangle = 100;
+constexpr double kMostFilledPixels = 2e8;
 constexpr float kMarkRadius = 2.2F;
 
 double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
@@ -187,7 +188,8 @@ class Scene {
         return std::clamp(std::max(at), 0.0F, limit) - std::clamp(std::min(at), 0.0F, limit);
       };
       const float size = side({a.x, b.x, c.x}, kSketchSide) * side({a.y, b.y, c.y}, kRows);
-      if (size == 0 || (filled += size) > kMostFilledPixels + size) continue;
+      if (size > kLargeTriangle) filled += size;
+      if (size == 0 || (size > kLargeTriangle && filled > kMostFilledPixels)) continue;
       canvas_.fill(a, b, c, shade_of(a, b, c));
     }
     const auto draw_edges = [&](std::span<const Cell> edges, float radius, float share) {
