@@ -104,7 +104,10 @@ def barcode(p: "Bars | Analysis", *, max_bars: int | None = 30, ax: Axes | None 
         labels.append(_label(k) + (f"\n{count} of {len(p[k]):,}" if count < len(p[k]) else ""))
         first_line += count + 3
     ax.axvline(never, color=_RULE_COLOR, linewidth=1, linestyle=":")
-    ax.annotate(_infinity(start, never), (never, 0), xytext=(3, -3), textcoords="offset points")
+    clear_line = 0 if never > start else first_line - 2  # Falling bars cover the top one.
+    ax.annotate(
+        _infinity(start, never), (never, clear_line), xytext=(3, -3), textcoords="offset points"
+    )
     ax.set_yticks(ticks, labels)
     ax.tick_params(axis="y", length=0)
     limits = sorted((start - 0.02 * (never - start), never + 0.06 * (never - start)))

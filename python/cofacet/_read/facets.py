@@ -168,7 +168,9 @@ def read_scholp(source: Source, options: ReadOptions) -> CellData:
                 raise ValueError(f"its sizes do not add up to its {len(vertices):,} vertices")
         except (ValueError, OverflowError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             raise ValueError(f"{source.name} cannot be read as simplices: {error}.") from None
-    return _complex(source.name, vertices, sizes, options, ["Their times were not used."])
+    return _complex(
+        source.name, vertices, sizes, options, ["The times of the simplices were not used."]
+    )
 
 
 def _build(name: str, facets: list[list[Any]], options: ReadOptions, notes: list[str]) -> CellData:
