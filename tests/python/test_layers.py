@@ -21,7 +21,7 @@ def test_modules_include_only_lower_rows():
         for folder in (ROOT / parent).iterdir()
         if folder.is_dir()
     ]
-    assert {folder.name for folder in folders} <= set(ROWS)
+    assert {folder.name for folder in folders} == set(ROWS)
     for folder in folders:
         for path in folder.rglob("*.[ch]pp"):
             assert upward_includes(folder.name, path.read_text()) == [], path
