@@ -39,7 +39,8 @@ void Substitution::bring_up_to_date(Cell row) {
         const Sum& inner = sums_[term.cell];
         if (inner.size > 0 && inner.checked != now_) stack_.push_back(term.cell);
       }
-      if ((work_ += sum.size + 1) > 16 * kGrain) {
+      work_ += sum.size + 1;
+      if (work_ > 16 * kGrain) {
         work_ = 0;
         monitor_.poll();
       }
