@@ -52,6 +52,18 @@ PersistenceOptions options_of(const AlphaProblem& problem) {
   return {.max_dim = problem.max_dim, .field = problem.field, .kind = ValueKind::kLengths};
 }
 
+/// Slivers give many bars that die at once, which set the noise level of the Rips rules too low. So
+/// a bar must also pass the largest ratio of death to birth that was measured in noise.
+void narrow_significant(Diagram& diagram, int k, double threshold) {
+  // The last simplex to enter can be far below the threshold, as on a circle.
+  if (std::isfinite(threshold)) diagram.significant = significant_bars(diagram.bars, k, threshold);
+  const double count = static_cast<double>(diagram.bars.size()) + 1;
+  const double least_ratio = std::pow(2.2 + 0.15 * std::log(count), 1.0 / k);
+  std::erase_if(diagram.significant, [&](Index bar) {
+    return std::min(diagram.bars[bar].death, threshold) <= least_ratio * diagram.bars[bar].birth;
+  });
+}
+
 /// Turns sites into rising rows, and returns whether that reverses the simplex.
 bool rename(std::span<Index> simplex, std::span<const Vertex> rows) {
   bool reversed = false;
@@ -98,10 +110,7 @@ Persistence alpha(MatrixView points, const AlphaOptions& options) {
       Diagram& diagram = result.diagrams[k];
       rename_all(diagram.birth_simplices, k + 1, sites.rows);
       rename_all(diagram.death_simplices, k + 2, sites.rows);
-      // The last simplex to enter can be far below the threshold, as on a circle.
-      if (k > 0 && std::isfinite(problem.threshold)) {
-        diagram.significant = significant_bars(diagram.bars, k, problem.threshold);
-      }
+      if (k > 0) narrow_significant(diagram, k, problem.threshold);
     }
     result.threshold = problem.threshold;
     result.representatives = representatives;

@@ -146,6 +146,15 @@ def test_significant_bars_are_the_shape(X, counts):
     assert [len(p.significant(k)) for k in range(len(p))] == counts
 
 
+def test_noise_rarely_has_a_significant_bar():
+    results = [cf.alpha(np.random.default_rng(seed).random((300, 3))) for seed in range(20)]
+    assert sum(len(p.significant(1)) + len(p.significant(2)) for p in results) <= 1
+
+
+def test_a_loop_that_outlives_the_threshold_is_significant():
+    assert cf.alpha(planted.circle(200, noise=0), threshold=0.8).significant(1).tolist() == [0]
+
+
 def test_copies_keep_only_the_points_and_give_the_same_answers(tmp_path):
     p = cf.alpha(planted.torus(300), threshold=0.9, field=3)
     size, expected = len(pickle.dumps(p)), everything(p)
