@@ -62,7 +62,7 @@ std::vector<Index> significant_pieces(const Solved& solved, Monitor& monitor) {
   for (Cell v = 0; v < vertices; ++v) edges[v] = cells.mate(0, v);
   for (Index i = 0; i < pairing[0].size(); ++i) {
     const morse::Critical& vertex = pairing[0][i];
-    if (vertex.is_paired()) edges[vertex.cell] = pairing[1][vertex.partner()].cell;
+    edges[vertex.cell] = vertex.is_paired() ? pairing[1][vertex.partner()].cell : kNoCell;
   }
   const auto length = [&](Index v) {
     return edges[v] == kNoCell ? morse::kNever : cells.value(1, edges[v]);
