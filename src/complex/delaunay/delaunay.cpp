@@ -94,7 +94,7 @@ Buffer<Vertex> top_simplices(const Sites& sites, Monitor& monitor) {
       forecast.check_size(triangulation.size());
     }
     // Most simplices of a tiny sample are at infinity, and say nothing about the rest.
-    if (inserted > 4 * sites.dim()) forecast.check_sample(inserted, triangulation.size());
+    if (inserted > Index{4} * sites.dim()) forecast.check_sample(inserted, triangulation.size());
   }
   return triangulation.simplices();
 }

@@ -21,7 +21,7 @@ using Minors = std::array<Number, 1 << kMostCorners>;
 template <class Number>
 void expand_minors(const Square<Number>& matrix, int rows, int columns, Minors<Number>& minors) {
   static constexpr auto kLastColumn = [] {
-    std::array<std::int8_t, 1 << kMostCorners> table{};
+    std::array<int, 1 << kMostCorners> table{};
     for (unsigned mask = 0; mask < table.size(); ++mask) table[mask] = std::popcount(mask) - 1;
     return table;
   }();
