@@ -108,6 +108,9 @@ void bind_queries(nb::class_<Complex>& type) {
       .value("general", Complex::Kind::kGeneral);
   type.def_prop_ro("kind", &Complex::kind)
       .def_prop_ro("shape", &Complex::shape)
+      .def_prop_ro(
+          "coordinates",
+          [](const Complex& self) { return self.points() == nullptr ? 0 : self.points()->cols(); })
       .def("cells", &cell_rows, "k"_a)
       .def("cell",
            [](const Complex& self, int k, Cell cell) {

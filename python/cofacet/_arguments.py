@@ -3,6 +3,7 @@
 import math
 import numbers
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,14 @@ def as_real(name: str, value: Any) -> float:
     if np.ndim(value) != 0 or np.asarray(value).dtype.kind not in "iuf":
         raise ValueError(f"{name} must be a number, got {value!r}.")
     return float(value)
+
+
+def as_choice(name: str, value: Any, choices: Iterable[str]) -> str:
+    """Return `value` if it is one of the words in `choices`."""
+    words = list(choices)
+    if not (isinstance(value, str) and value in words):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, words))}, got {value!r}.")
+    return value
 
 
 def as_floats(name: str, values: Any) -> NDArray[np.floating]:

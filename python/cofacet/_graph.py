@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -100,6 +101,33 @@ def graph_cells(graph: Any) -> tuple[Cells, int | None]:
         f"{type(graph).__name__}. Use cf.Graph(edges, n_nodes) for a list of edges, or "
         "scipy.sparse.csr_array(A) for a dense matrix."
     )
+
+
+def graph_weights(graph: Any) -> tuple[Any, NDArray[np.floating]] | None:
+    """Return the edges of a graph without its loops, and their weights; None if all are 1.
+
+    A weight that is no real number comes back as NaN.
+    """
+    edges: Any
+    if _is_sparse(graph):
+        if (graph.tocoo().data == 1).all():
+            return None
+        entries = graph.tocsr(copy=True)
+        entries.sum_duplicates()
+        entries = entries.tocoo()
+        kept = (entries.row != entries.col) & (entries.data != 0)
+        edges = np.column_stack([entries.row[kept], entries.col[kept]])
+        weights = np.where(entries.data.imag == 0, entries.data.real, np.nan)[kept]
+    elif isinstance(graph, Graph):
+        if graph.weights is None:
+            return None
+        kept = graph.edges[:, 0] != graph.edges[:, 1]
+        edges, weights = graph.edges[kept], graph.weights[kept]
+    else:
+        listed = [edge for edge in graph.edges(data="weight", default=1) if edge[0] != edge[1]]
+        edges = [(u, v) for u, v, _ in listed]
+        weights = np.array([w if isinstance(w, Real) else np.nan for _, _, w in listed], float)
+    return None if (weights == 1).all() else (edges, weights)
 
 
 def _is_sparse(value: Any) -> bool:

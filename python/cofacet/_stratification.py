@@ -103,7 +103,7 @@ class Stratification(Storable):
 
     def closure(self, i: int) -> Complex:
         """Return the cells of stratum `i` with their faces, labels and positions."""
-        return Complex._wrap(self._core.closure(self._number(i)), self.complex._names)
+        return self.complex._part(self._core.closure(self._number(i)))
 
     def interior(self, i: int) -> Complex:
         """Return a complex with the homotopy type of the open stratum `i`.

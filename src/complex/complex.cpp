@@ -1,10 +1,10 @@
 #include <cofacet/complex/complex.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/lazy.hpp>
 #include <cofacet/core/threads.hpp>
 
 #include "complex/given_cells.hpp"
@@ -12,23 +12,7 @@
 namespace cofacet {
 namespace {
 
-/// Lists that are built on first use. Threads that race both build them, and one copy is kept, so
-/// there is no lock that a fork could leave held.
-class LazyLists {
- public:
-  ~LazyLists() { delete lists_.load(); }
-
-  template <class Build>
-  const CellLists& get(const Build& build) const {
-    const CellLists* kept = lists_.load(std::memory_order_acquire);
-    if (kept != nullptr) return *kept;
-    auto built = std::make_unique<const CellLists>(build());
-    return lists_.compare_exchange_strong(kept, built.get()) ? *built.release() : *kept;
-  }
-
- private:
-  mutable std::atomic<const CellLists*> lists_ = nullptr;
-};
+using LazyLists = Lazy<CellLists>;
 
 const CellLists& no_lists() {
   static const CellLists none;

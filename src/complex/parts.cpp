@@ -1,6 +1,8 @@
 #include <cofacet/complex/parts.hpp>
 
 #include <algorithm>
+#include <numeric>
+#include <string_view>
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/union_find.hpp>
@@ -111,12 +113,41 @@ CellSet cofaces_of(const Complex& complex, int k, Cell cell) {
 }
 
 CellSet maximal_cells(const Complex& complex) {
-  std::vector<std::vector<bool>> covered(complex.dim() + 1);
-  for (int k = 0; k <= complex.dim(); ++k) {
-    covered[k].resize(complex.size(k));
-    for (const Cell facet : complex.facets(k + 1).entries()) covered[k][facet] = true;
+  CellSet cells(complex.dim() + 1);
+  if (cells.empty()) return cells;
+  Buffer<char> covered;
+  for (int k = 0; k < complex.dim(); ++k) {
+    covered.assign(complex.size(k), 0);
+    char* const marks = covered.data();
+    for (const Cell facet : complex.facets(k + 1).entries()) marks[facet] = 1;
+    const std::string_view all(marks, covered.size());
+    for (auto cell = all.find('\0'); cell != all.npos; cell = all.find('\0', cell + 1)) {
+      cells[k].push_back(cell);
+    }
   }
-  return cells_where(complex, complex.dim(), [&](int k, Cell cell) { return !covered[k][cell]; });
+  resize_large(cells.back(), complex.size(complex.dim()));
+  std::iota(cells.back().begin(), cells.back().end(), Cell{0});
+  return cells;
+}
+
+std::vector<Cell> cells_in(const Complex& whole, const Complex& part, int k) {
+  const CellLists& cells = part.cells(k);
+  std::vector<Cell> found(cells.size());
+  std::vector<Vertex> vertices;
+  Cell next = 0;
+  for (Index i = 0; i < cells.size(); ++i) {
+    vertices.clear();
+    for (const Vertex v : cells[i]) vertices.push_back(whole.vertex_of(part.label(v)));
+    if (whole.kind() == Complex::Kind::kGeneral) {
+      // Several cells may have these vertices, but a part keeps their order.
+      while (next < whole.size(k) && !std::ranges::equal(whole.cells(k)[next], vertices)) ++next;
+      found[i] = next < whole.size(k) ? next++ : kNoCell;
+    } else {
+      found[i] = whole.find(k, vertices);
+    }
+    if (found[i] == kNoCell) reject("the part's ", k, "-cell ", i, " is not in the complex.");
+  }
+  return found;
 }
 
 Complex subcomplex(const Complex& complex, CellSet cells) {

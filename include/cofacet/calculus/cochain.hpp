@@ -39,7 +39,8 @@ void require_same_type(std::string_view expects, const CochainTypes& expected, s
 class Cochain {
  public:
   /// Rows are in the order and orientation of the complex.
-  /// @throws std::invalid_argument on another number of rows, or if `require_type` does.
+  /// @throws std::invalid_argument on another number of rows, on a value that is not finite, or if
+  /// `require_type` does.
   Cochain(CochainType type, Matrix values);
 
   /// Row i of `values` belongs to `cells[i]`, given by labels in any order and orientation. Cells
@@ -65,5 +66,16 @@ class Cochain {
 /// @throws std::invalid_argument if the type is dual and the complex has no dual cells, because
 /// some cell other than a vertex lies in no cell of the top degree.
 void require_type(const CochainType& type);
+
+/// @throws std::invalid_argument, saying that `what` takes it, unless `type` is primal, of this
+/// degree and on this complex.
+void require_primal(std::string_view what, const Complex& complex, const CochainType& type,
+                    int degree);
+
+/// @throws std::invalid_argument unless the values could be those of a cochain of this type.
+void require_values(const CochainType& type, MatrixView values);
+
+/// @throws std::invalid_argument, with `name` and the row, on a value that is not finite.
+void require_finite(std::string_view name, MatrixView values);
 
 }  // namespace cofacet

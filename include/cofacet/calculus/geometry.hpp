@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <cofacet/complex/complex.hpp>
+#include <cofacet/complex/parts.hpp>
 #include <cofacet/linalg/sparse.hpp>
 
 namespace cofacet {
@@ -46,6 +46,9 @@ class Geometry {
   [[nodiscard]] const Complex& complex() const;
   [[nodiscard]] GeometryKind kind() const;
   [[nodiscard]] const GeometryOptions& options() const;
+
+  /// The cells that are no face of another.
+  [[nodiscard]] const CellSet& maximal_cells() const;
 
   /// The same metric on a part of the complex, such as `subcomplex` gives.
   [[nodiscard]] Geometry restricted_to(const Complex& part) const;
@@ -90,7 +93,8 @@ class Geometry {
 [[nodiscard]] SparseMatrix derivative_matrix(const Complex& complex, int k);
 
 /// The weights of Horak and Jost (2013): 1 for a cell without cofacets, and for any other the sum
-/// over its cofacets. Maximal cells take their weights from `geometry` if it is combinatorial.
+/// over its cofacets. Maximal cells keep the weights that `geometry` gives them.
+/// @throws std::invalid_argument if it gives other cells weights, which would be lost.
 [[nodiscard]] Geometry normalized(const Geometry& geometry);
 
 }  // namespace cofacet

@@ -26,6 +26,10 @@ struct LaplacianOptions {
   ProgressCallback progress = {};
 };
 
+/// A part of S_k = M_k L_k, as the methods of `Geometry` give it.
+[[nodiscard]] SparseMatrix stiffness(const Geometry& geometry, int k, LaplacianPart part,
+                                     Monitor& monitor);
+
 /// L_k on primal k-cochains. Its eigenvalues are 0 or more: L_0 is minus the analyst's Laplacian,
 /// and D - A on a graph. It is sparse if the masses that it inverts are diagonal.
 /// @throws std::invalid_argument, naming the cell, if one of those is not positive.

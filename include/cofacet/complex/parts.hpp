@@ -21,6 +21,10 @@ using CellSet = std::vector<std::vector<Cell>>;
 /// The cells that are no face of another.
 [[nodiscard]] CellSet maximal_cells(const Complex& complex);
 
+/// The number in `whole` of each k-cell of one of its parts.
+/// @throws std::invalid_argument if it has no such cell.
+[[nodiscard]] std::vector<Cell> cells_in(const Complex& whole, const Complex& part, int k);
+
 /// The complex of the cells and their faces. Its j-cell i is `faces_of(complex, cells)[j][i]`.
 /// Time follows the size of the result.
 [[nodiscard]] Complex subcomplex(const Complex& complex, CellSet cells);

@@ -12,7 +12,7 @@ from cofacet._plural import count
 from cofacet._storage import Storable
 
 if TYPE_CHECKING:
-    from cofacet._calculus.measured import Measured
+    from cofacet._complex import Complex
 
 Floats = NDArray[np.float64]
 
@@ -35,7 +35,7 @@ class Cochain(Storable):
     # So that `array * cochain` comes here rather than being taken apart by NumPy.
     __array_priority__ = 100
 
-    def __init__(self, complex: "Measured", degree: int, values: Floats, dual: bool = False):
+    def __init__(self, complex: "Complex", degree: int, values: Floats, dual: bool = False) -> None:
         self.complex, self.degree, self.values, self.dual = complex, degree, values, dual
 
     @property
@@ -45,9 +45,8 @@ class Cochain(Storable):
 
     def on(self, cells: Any) -> Floats:
         """Return the values on `cells`, lists of vertices, in their order and orientation."""
-        kind = self._type
-        found = self.complex._listed(kind.cell_degree, cells)
-        return shaped_like(self.values, _core.gather(kind, as_columns(self.values), found))
+        found, _ = self.complex._listed(self._type.cell_degree, cells)
+        return shaped_like(self.values, _core.values_on_cells(self._arrays, found))
 
     def __add__(self, other: "Cochain") -> "Cochain":
         return self._combine(np.add, other)
@@ -81,6 +80,11 @@ class Cochain(Storable):
     def _type(self) -> "_core.CochainType":
         return self.complex._type(self.degree, self.dual)
 
+    @property
+    def _arrays(self) -> tuple["_core.CochainType", Floats]:
+        """Its form as an argument of the core."""
+        return self._type, as_columns(as_values("values", self.values))
+
     def _holding(self, values: Floats) -> "Cochain":
         """Return a cochain of the same type."""
         return Cochain(self.complex, self.degree, values, self.dual)
@@ -105,8 +109,17 @@ class Cochain(Storable):
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         result = cls(**state)
-        _core.require_rows(result._type, len(result.values))
+        _core.require_values(result._arrays)
         return result
+
+
+def as_cochain(name: str, value: Any) -> Cochain:
+    if not isinstance(value, Cochain):
+        raise ValueError(
+            f"{name} must be a cochain, got a {type(value).__name__}. "
+            "Make one with K.cochain(degree, values)."
+        )
+    return value
 
 
 def as_values(name: str, values: ArrayLike) -> Floats:

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+
+#include <cofacet/calculus/cochain.hpp>
+#include <cofacet/linalg/sparse.hpp>
+
+#include "convert.hpp"
+
+namespace cofacet::bindings {
+
+/// Python's cochain: its type, and its values with a column for each channel.
+using CochainArrays = std::pair<CochainType, MatrixArray>;
+
+/// Copies the values.
+[[nodiscard]] Cochain cochain_of(const CochainArrays& cochain);
+
+/// Hands the numbers to NumPy without a copy.
+[[nodiscard]] NumpyArray<double> matrix_to_numpy(Matrix matrix);
+
+/// Values, columns and starts, then the shape, as SciPy takes them.
+using SparseArrays =
+    std::pair<std::tuple<NumpyArray<double>, NumpyArray<SparseIndex>, NumpyArray<SparseIndex>>,
+              std::pair<Index, Index>>;
+[[nodiscard]] SparseArrays sparse_to_numpy(SparseMatrix matrix);
+
+}  // namespace cofacet::bindings

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cofacet/calculus/geometry.hpp>
+
+#include "calculus/assembly.hpp"
+
+namespace cofacet::detail {
+
+/// What the Laplacian of piecewise linear functions needs, from one pass over the simplices.
+struct LinearElements {
+  Buffer<double> vertex_masses;
+  Buffer<double> edge_weights;  ///< (cot a + cot b) / 2 on triangles.
+};
+
+[[nodiscard]] LinearElements linear_elements(const Geometry& geometry, Monitor& monitor);
+
+/// For simplices and k from 1 to their dimension.
+[[nodiscard]] SparseMatrix whitney_mass(const Geometry& geometry, int k, Monitor& monitor);
+/// The masses of the maximal n-simplices, which keep a reference to `geometry`.
+[[nodiscard]] Blocks whitney_blocks(const Geometry& geometry, int n, int k);
+
+[[nodiscard]] SparseMatrix circumcentric_mass(const Geometry& geometry, int k, Monitor& monitor);
+
+[[nodiscard]] SparseMatrix polygon_mass(const Geometry& geometry, int k, Monitor& monitor);
+
+/// The volume of each k-cell, of a simplex or a polygon.
+[[nodiscard]] Buffer<double> volumes(const Geometry& geometry, int k, Monitor& monitor);
+[[nodiscard]] Buffer<double> polygon_areas(const Geometry& geometry, Monitor& monitor);
+
+}  // namespace cofacet::detail
