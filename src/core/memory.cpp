@@ -3,6 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -80,6 +84,12 @@ void require_memory(double bytes, std::string_view what) {
     throw OutOfMemory(concat(what, " needs ", gigabytes(bytes), " of memory, but ",
                              gigabytes(available), " are available."));
   }
+}
+
+void return_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 void* detail::allocate_bulk(std::size_t bytes) {

@@ -1,9 +1,5 @@
 #include <cofacet/homology/alpha.hpp>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include <algorithm>
 #include <cmath>
 
@@ -33,10 +29,7 @@ SiteFiltration filtration_of(const AlphaProblem& problem, Monitor& monitor) {
   for (Complex::Degree& degree : std::span(degrees).subspan(1)) {
     degree.vertices = CellLists(degree.vertices.size());
   }
-#ifdef __GLIBC__
-  // Else the holes left so far, of which the reduction's arrays fit few, stay resident.
-  if (degrees.back().vertices.size() > 1 << 18) malloc_trim(0);
-#endif
+  if (degrees.back().vertices.size() > 1 << 18) return_freed_memory();
   constexpr double kNever = std::numeric_limits<double>::infinity();
   if (problem.threshold < kNever) {
     for (Buffer<double>& degree : values) {

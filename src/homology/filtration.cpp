@@ -168,6 +168,7 @@ Persistence persistence(const Complex& complex, Filtration filtration,
   Persistence result;
   // The working state goes before the other rules add to the peak of memory.
   if (const Solved solved = problem->solve(&result, monitor); options.kind == ValueKind::kLengths) {
+    solved.cells().trim_memory();
     result.diagrams[0].significant = significant_pieces(solved, monitor);
   }
   morse::FiniteRange range;

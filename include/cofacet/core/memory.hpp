@@ -12,6 +12,10 @@ namespace cofacet {
 /// @throws OutOfMemory, saying "`what` needs N GB, but M GB are available."
 void require_memory(double bytes, std::string_view what);
 
+/// Hands the holes that freed arrays have left back to the system. Between two large steps this
+/// lowers the peak, since the arrays of the second fit few of them.
+void return_freed_memory();
+
 namespace detail {
 [[nodiscard]] void* allocate_bulk(std::size_t bytes);
 void free_bulk(void* memory, std::size_t bytes) noexcept;

@@ -129,6 +129,24 @@ void ComplexCells::find_sides(Monitor& monitor) {
   sides_ = std::move(sides);
 }
 
+void ComplexCells::trim_memory() const {
+  // Only large solids leave holes that are worth the time to return.
+  if (complex_.size(3) > 1 << 18) return_freed_memory();
+}
+
+void ComplexCells::drop_dual_graph() {
+  sides_ = Buffer<std::array<Cell, 2>>();
+  trim_memory();
+}
+
+void ComplexCells::drop_matching() {
+  for (int k = 1; k <= top(); ++k) {
+    degrees_[k].roles = Buffer<Role>();
+    degrees_[k].mates = Buffer<Cell>();
+  }
+  trim_memory();
+}
+
 Buffer<std::uint64_t> ComplexCells::critical_bits(int k, Monitor& monitor) const {
   const Buffer<Role>& roles = degrees_[k].roles;
   Buffer<std::uint64_t> bits(ceil_div(std::ssize(roles), 64));

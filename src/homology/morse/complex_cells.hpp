@@ -54,6 +54,11 @@ class ComplexCells {
   [[nodiscard]] Cell witness(Cell cell) const { return cell; }
   void name_witness(int k, Cell cell, Index* row) const { name_in_chain(k, cell, row); }
 
+  /// These lower the peak of memory. After the last, only vertices have roles and mates.
+  void trim_memory() const;
+  void drop_dual_graph();
+  void drop_matching();
+
  private:
   struct Degree {
     const double* values;

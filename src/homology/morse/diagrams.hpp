@@ -97,12 +97,16 @@ template <MatchedCells Cells>
 template <MatchedCells Cells>
 class Solved : public Representatives {
  public:
-  /// `result`, unless null, gets the diagrams without their significant bars.
+  /// `result`, unless null, gets the diagrams without their significant bars. They then take the
+  /// memory that representatives need, so ask for none.
   Solved(Cells cells, int max_dim, PrimeField field, Persistence* result, Monitor& monitor)
       : cells_(std::move(cells)),
         field_(field),
         pairing_(pair_cells(cells_, max_dim, field, monitor)) {
     monitor.begin("sorting the bars", 1);
+    if constexpr (requires { cells_.drop_matching(); }) {
+      if (result != nullptr) cells_.drop_matching();
+    }
     Buffer<BarRecord> records;
     for (int k = std::min<int>(max_dim, std::ssize(pairing_) - 1); k >= 0; --k)
       records.reserve(pairing_[k].size());

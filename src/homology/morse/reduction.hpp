@@ -153,8 +153,7 @@ void reduce(const Cells& cells, int k, bool eagerly, Pairing& pairing, PrimeFiel
 
 /// The persistence pairs of the critical cells, complete for the bars up to degree `max_dim`.
 template <MatchedCells Cells>
-[[nodiscard]] Pairing pair_cells(const Cells& cells, int max_dim, PrimeField field,
-                                 Monitor& monitor) {
+[[nodiscard]] Pairing pair_cells(Cells& cells, int max_dim, PrimeField field, Monitor& monitor) {
   const int top = cells.top();
   // The top pairs are worth finding also if they only clear the columns one degree down.
   const bool dual = top >= 2 && max_dim >= std::max(1, top - 2) && cells.has_dual_graph();
@@ -167,6 +166,7 @@ template <MatchedCells Cells>
     if (dual) pair_by_merging<true>(cells, pairing, field.prime() != 2, space, monitor);
     if (top >= 1) pair_by_merging<false>(cells, pairing, false, space, monitor);
   }
+  if constexpr (requires { cells.drop_dual_graph(); }) cells.drop_dual_graph();
   for (int k = 1; k <= max_dim && k < (dual ? top - 1 : top); ++k) {
     // Columns that reduce to zero are the slow ones, so take the side with fewer columns.
     const Index lower = pairing[k].count_unpaired();
