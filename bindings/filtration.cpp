@@ -6,6 +6,7 @@
 #include <cofacet/homology/cubical.hpp>
 #include <cofacet/homology/filtration.hpp>
 
+#include "filtration.hpp"
 #include "modules.hpp"
 #include "persistence.hpp"
 
@@ -25,14 +26,6 @@ ImageView image_of(const ImageArray& array) {
   if (array.dtype() == nb::dtype<float>()) return view(float{});
   if (array.dtype() == nb::dtype<std::uint8_t>()) return view(std::uint8_t{});
   throw nb::type_error("expected uint8, float32 or float64");
-}
-
-Filtration filtration_of(const Complex& complex, const Values& values, bool vertices_only) {
-  if (vertices_only) return lower_star(complex, span_of(values.at(0)));
-  Filtration filtration;
-  for (const auto& array : values)
-    filtration.emplace_back(array.data(), array.data() + array.size());
-  return filtration;
 }
 
 void bind_complexes(nb::module_& module) {

@@ -94,6 +94,16 @@ def number_names(cells: Cells) -> tuple[Cells, Names | None]:
     return Cells(places, cells.layout), names
 
 
+def number_integers(labels: Indices) -> tuple[Indices, Indices]:
+    """Return the distinct labels in rising order, and each label's place among them."""
+    if labels.min() >= 0 and labels.max() < 4 * len(labels):  # Then without sorting.
+        is_used = np.bincount(labels) > 0
+        places = labels if is_used.all() else (is_used.cumsum() - 1)[labels]
+        return np.flatnonzero(is_used), places
+    distinct, places = np.unique(labels, return_inverse=True)
+    return distinct, places
+
+
 def places_of(names: Names) -> dict[Any, int]:
     return {name: place for place, name in enumerate(names)}
 

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from cofacet._plural import count
 from cofacet._progress import progress_bar
 from cofacet._source import RipsSource, Source, source_in
 from cofacet._storage import Storable
+
+if TYPE_CHECKING:
+    from cofacet._calculus.cochain import Cochain
 
 Indices = NDArray[np.int64]
 
@@ -123,6 +126,34 @@ class Persistence(Storable):
         """
         return self._chain(_core.Representatives.cocycle, k, i)
 
+    def harmonic(self, k: int, i: int, scale: float | None = None) -> "Cochain":
+        """Return the harmonic representative of bar ``p[k][i]``: its smoothest real cocycle.
+
+        It has the least sum of squares in an integer class of the bar, so its sum around the bar's
+        cycle is a whole number, as a rule 1 or -1. A result modulo 2 is computed once more, modulo
+        an odd prime.
+
+        Parameters
+        ----------
+        k, i : int
+        scale : float, optional
+            Where to stop the filtration. By default the middle of the bar, or the end of the
+            filtration if the bar never dies.
+
+        Returns
+        -------
+        Cochain
+            Its `complex` has the cells at that scale up to degree ``k + 1``; for `rips`, up to `k`.
+
+        Raises
+        ------
+        ValueError
+            If `scale` lies outside the bar, or the class does not lift to the integers.
+        """
+        from cofacet._harmonic_class import harmonic_class
+
+        return harmonic_class(self, *self._bar(k, i), scale)
+
     def __repr__(self) -> str:
         settings = [f"field={self.field}", *self._source.settings()]
         if np.isfinite(self.threshold):
@@ -157,10 +188,13 @@ class Persistence(Storable):
     ) -> tuple[Indices, Indices]:
         bar = self._bar(k, i)
         with progress_bar() as progress:
-            if self._representatives is None:
-                self._representatives = self._source.representatives(self, progress)
-            cells, coefficients = find(self._representatives, *bar, progress)
+            cells, coefficients = find(self._found_representatives(progress), *bar, progress)
         return self._source.named(cells), coefficients
+
+    def _found_representatives(self, progress: object) -> _core.Representatives:
+        if self._representatives is None:
+            self._representatives = self._source.representatives(self, progress)
+        return self._representatives
 
     def _renamed(self, rows: Indices) -> Self:
         """Return the same Rips result with each row ``i`` called ``rows[i]``; `rows` must rise."""

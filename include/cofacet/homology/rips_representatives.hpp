@@ -22,6 +22,9 @@ struct RipsProblem {
   Index field;
 };
 
+/// `rips` once landmarks are chosen; see `RipsOptions::keep_state`.
+[[nodiscard]] Persistence solve_rips(RipsProblem problem, bool keep_state, Monitor& monitor);
+
 /// The representatives that `rips` returns. Its working state is large, so a result keeps only the
 /// problem, and solves it again on the first request. Storing the problem thus stores them all.
 class RipsRepresentatives : public Representatives {

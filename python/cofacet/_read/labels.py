@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._cells import Cells
+from .._cells import Cells, number_integers
 from .._complex import Complex
 from .._progress import progress_bar
 from .columns import cell_text
@@ -61,7 +61,7 @@ def number_labels(cells: Sequence[Any] | NDArray[Any]) -> tuple[NDArray[Any], ND
     """
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":
         if cells.min() >= 0:
-            return _number_integers(cells.astype(np.int64, copy=False))
+            return number_integers(cells.astype(np.int64, copy=False))
         cells = cells.tolist()
     texts = {cell: unicodedata.normalize("NFC", cell_text(cell)) for cell in set(cells)}
     meanings: dict[Any, Any] = texts
@@ -88,14 +88,6 @@ def near_twins(labels: NDArray[Any]) -> list[str]:
         if (twin := seen.setdefault(plain, label)) != label:
             return [f"Labels are read as written, so {twin!r} and {label!r} are two vertices."]
     return []
-
-
-def _number_integers(cells: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    if cells.max() < 4 * len(cells):  # Then without sorting.
-        is_used = np.bincount(cells) > 0
-        return np.flatnonzero(is_used), (is_used.cumsum() - 1)[cells]
-    labels, places = np.unique(cells, return_inverse=True)
-    return labels, places
 
 
 def labelled_complex(
