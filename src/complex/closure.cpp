@@ -242,6 +242,15 @@ class LayerBuilder {
 
 }  // namespace
 
+Complex::Degree edge_degree(Buffer<Vertex> rows) {
+  Buffer<Cell> ends(rows.size());
+  for (std::size_t i = 0; i < ends.size(); i += 2) {
+    ends[i] = rows[i + 1];
+    ends[i + 1] = rows[i];
+  }
+  return {{2, std::move(rows)}, {2, std::move(ends)}};
+}
+
 void refuse_closure(double cells, Index widest) {
   throw OutOfMemory(concat("the simplices have at least ", cells, " faces, since one of them has ",
                            widest,
@@ -254,6 +263,10 @@ Closure close_simplices(Index n_vertices, std::vector<Buffer<Vertex>> simplices,
   check_cell_count(n_vertices);
   while (!simplices.empty() && simplices.back().empty()) simplices.pop_back();
   const Index top = std::max<Index>(std::ssize(simplices) - 1, 0);
+  constexpr std::size_t kCachedCorners = 3 << 18;
+  if (top == 2 && simplices[1].empty() && simplices[2].size() <= kCachedCorners) {
+    return close_triangles(n_vertices, simplices[2]);
+  }
   Closure closure{std::vector<Complex::Degree>(top + 1), {}};
   monitor.begin("listing faces", top);
   Layer above;
@@ -270,11 +283,7 @@ Closure close_simplices(Index n_vertices, std::vector<Buffer<Vertex>> simplices,
     if (cells > most_cells) refuse_closure(cells, top + 1);
     monitor.advance(1);
   }
-  if (top >= 1) {
-    Buffer<Cell> ends(above.rows.size());
-    for (std::size_t i = 0; i < ends.size(); ++i) ends[i] = above.rows[i ^ 1];
-    closure.degrees[1] = {{2, std::move(above.rows)}, {2, std::move(ends)}};
-  }
+  if (top >= 1) closure.degrees[1] = edge_degree(std::move(above.rows));
   closure.degrees[0] = vertex_degree(n_vertices);
   return closure;
 }

@@ -17,6 +17,12 @@ struct Closure {
                                       Monitor& monitor,
                                       double most_cells = std::numeric_limits<double>::infinity());
 
+/// The same for triangles alone, on one thread. Quicker while they fit in the cache.
+[[nodiscard]] Closure close_triangles(Index n_vertices, const Buffer<Vertex>& triangles);
+
+/// Degree 1, from rows of two rising vertices.
+[[nodiscard]] Complex::Degree edge_degree(Buffer<Vertex> rows);
+
 [[noreturn]] void refuse_closure(double cells, Index widest);
 
 }  // namespace cofacet::detail

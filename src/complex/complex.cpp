@@ -24,14 +24,14 @@ const CellLists& no_lists() {
 struct Complex::Topology {
   Kind kind;
   std::vector<Degree> degrees;
-  std::vector<bool> reversed;
+  Buffer<char> reversed;
   std::vector<LazyLists> cofacets;
   std::vector<LazyLists> by_first_vertex;
 };
 
 Complex::Complex() : Complex(Kind::kSimplicial, {}) {}
 
-Complex::Complex(Kind kind, std::vector<Degree> degrees, std::vector<bool> reversed) {
+Complex::Complex(Kind kind, std::vector<Degree> degrees, Buffer<char> reversed) {
   while (!degrees.empty() && degrees.back().vertices.size() == 0) degrees.pop_back();
   const std::size_t count = degrees.size();
   if (count < (kind == Kind::kPolygonal ? 3 : 2)) kind = Kind::kSimplicial;
@@ -105,7 +105,7 @@ Vertex Complex::vertex_of(Index label) const {
 }
 
 bool Complex::is_reversed(Cell top_cell) const {
-  return !topology_->reversed.empty() && topology_->reversed[top_cell];
+  return !topology_->reversed.empty() && topology_->reversed[top_cell] != 0;
 }
 
 Cell Complex::find(int k, std::span<const Vertex> vertices) const {

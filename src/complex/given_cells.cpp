@@ -17,6 +17,13 @@ VertexLists::VertexLists(std::span<const Index> labels, std::span<const Index> s
   }
 }
 
+Index VertexLists::widest() const {
+  Index most = size_ > 0 ? width_ : 0;
+  for (std::size_t i = 1; i < starts_.size(); ++i)
+    most = std::max(most, starts_[i] - starts_[i - 1]);
+  return most;
+}
+
 namespace detail {
 
 std::optional<Index> stated_vertices(const ComplexOptions& options) {

@@ -28,11 +28,13 @@ class GivenCells {
 
   [[nodiscard]] Index vertex_count() const { return vertex_count_; }
 
+  [[nodiscard]] Vertex vertex(Index label) const {
+    return labels_.empty() ? static_cast<Vertex>(label) : number(label);
+  }
+
   /// Writes the vertices of a cell, in the caller's order.
   void read(Index cell, Vertex* vertices) const {
-    for (const Index label : cells_[cell]) {
-      *vertices++ = labels_.empty() ? static_cast<Vertex>(label) : number(label);
-    }
+    for (const Index label : cells_[cell]) *vertices++ = vertex(label);
   }
 
   [[noreturn]] void reject_repeat(Index cell) const;

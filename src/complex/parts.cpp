@@ -60,7 +60,7 @@ Complex restrict_to(const Complex& complex, CellSet cells) {
     degrees.push_back({select(complex.cells(k), cells[k], vertices, complex.is_simplicial()),
                        select(complex.facets(k), cells[k], below, complex.is_simplicial())});
   }
-  std::vector<bool> reversed;
+  Buffer<char> reversed;
   if (top == complex.dim()) {
     for (const Cell cell : cells[top]) reversed.push_back(complex.is_reversed(cell));
   }

@@ -60,13 +60,9 @@ Complex::Degree polygon_degree(const CellLists& cycles, std::span<const Cell> fa
 }  // namespace
 
 Complex Complex::from_polygons(VertexLists polygons, const ComplexOptions& options) {
-  Buffer<Index> starts(polygons.size() + 1, 0);
-  Index widest = 0;
-  for (Index i = 0; i < polygons.size(); ++i) {
-    starts[i + 1] = polygons.start(i + 1);
-    widest = std::max(widest, starts[i + 1] - starts[i]);
-  }
-  if (widest <= 3) return Complex(polygons, options);
+  if (polygons.widest() <= 3) return Complex(polygons, options);
+  Buffer<Index> starts(polygons.size() + 1);
+  for (Index i = 0; i <= polygons.size(); ++i) starts[i] = polygons.start(i);
 
   Monitor monitor(options.progress);
   const Index max_dim = detail::highest_degree(options.max_dim);
@@ -87,7 +83,7 @@ Complex Complex::from_polygons(VertexLists polygons, const ComplexOptions& optio
     }
   }
   auto degrees = detail::close_simplices(given.vertex_count(), std::move(rows), monitor).degrees;
-  std::vector<bool> reversed;
+  Buffer<char> reversed;
   if (max_dim >= 2) {
     const CellLists cycles(std::move(starts), std::move(corners));
     const Buffer<Cell> faces = distinct_faces(cycles, given.vertex_count(), monitor);

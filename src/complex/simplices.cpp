@@ -46,13 +46,30 @@ void append_faces(const std::set<std::vector<Vertex>>& simplices, Index width, B
   }
 }
 
+/// Writes each triangle's vertices in order, and whether that changed its orientation.
+void read_triangles(const detail::GivenCells& given, std::span<const Index> labels, Vertex* rows,
+                    char* odd) {
+  for (Index i = 0; 3 * i < std::ssize(labels); ++i, rows += 3) {
+    const Vertex a = given.vertex(labels[3 * i]);
+    const Vertex b = given.vertex(labels[3 * i + 1]);
+    const Vertex c = given.vertex(labels[3 * i + 2]);
+    if (a == b || a == c || b == c) given.reject_repeat(i);
+    const int ab = a > b;
+    const int ac = a > c;
+    const int bc = b > c;
+    rows[ab + ac] = a;
+    rows[1 - ab + bc] = b;
+    rows[2 - ac - bc] = c;
+    odd[i] = static_cast<char>(ab ^ ac ^ bc);
+  }
+}
+
 }  // namespace
 
 Complex::Complex(VertexLists simplices, const ComplexOptions& options) {
   Monitor monitor(options.progress);
   const detail::GivenCells given(simplices, options, "simplex");
-  Index widest = 0;
-  for (Index i = 0; i < simplices.size(); ++i) widest = std::max(widest, std::ssize(simplices[i]));
+  const Index widest = simplices.widest();
   const Index width = std::min(widest, detail::highest_degree(options.max_dim) + 1);
   const double faces = std::exp2(std::min<Index>(width, 1000)) - 1;
   const double most_cells =
@@ -75,7 +92,8 @@ Complex::Complex(VertexLists simplices, const ComplexOptions& options) {
     rows.back().resize(simplices.labels().size());
     odd.resize(simplices.size());
     // On one thread, so that an error names the first bad simplex.
-    for (Index i = 0; i < simplices.size(); ++i) {
+    if (width == 3) read_triangles(given, simplices.labels(), rows.back().data(), odd.data());
+    for (Index i = 0; width != 3 && i < simplices.size(); ++i) {
       odd[i] = read(i, std::span(rows.back()).subspan(i * width, width));
     }
   } else {
@@ -98,9 +116,9 @@ Complex::Complex(VertexLists simplices, const ComplexOptions& options) {
 
   auto [degrees, first_row] =
       detail::close_simplices(given.vertex_count(), std::move(rows), monitor, most_cells);
-  std::vector<bool> reversed(first_row.size());
+  Buffer<char> reversed(first_row.size());
   for (std::size_t cell = 0; cell < first_row.size(); ++cell) {
-    reversed[cell] = first_row[cell] < odd.size() && odd[first_row[cell]] != 0;
+    reversed[cell] = first_row[cell] < odd.size() ? odd[first_row[cell]] : char{0};
   }
   *this = given.dress({Kind::kSimplicial, std::move(degrees), std::move(reversed)});
 }

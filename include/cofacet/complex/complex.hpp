@@ -26,6 +26,8 @@ class VertexLists {
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] std::span<const Index> labels() const { return labels_; }
+  /// The most labels in a cell.
+  [[nodiscard]] Index widest() const;
   [[nodiscard]] Index start(Index cell) const {
     return starts_.empty() ? cell * width_ : starts_[cell];
   }
@@ -108,7 +110,7 @@ class Complex {
 
   /// For builders, unchecked: cells that keep this class's conventions. `reversed` is empty, or as
   /// `is_reversed` gives it.
-  Complex(Kind kind, std::vector<Degree> degrees, std::vector<bool> reversed = {});
+  Complex(Kind kind, std::vector<Degree> degrees, Buffer<char> reversed = {});
 
   /// The same cells with a label for each vertex, or with 0, 1, 2 and so on if none are given.
   /// @throws std::invalid_argument unless the labels rise, from 0 or more.
