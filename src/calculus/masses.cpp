@@ -3,10 +3,10 @@
 #include "calculus/masses.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "calculus/simplex_shape.hpp"
+#include "calculus/vector.hpp"
 
 namespace cofacet::detail {
 namespace {
@@ -25,33 +25,31 @@ void triangle_terms(const Geometry& geometry, std::span<const Cell> cells, doubl
       __builtin_prefetch(points + Index{D} * later[2]);
     }
     const Cell* const corners = vertices + Index{3} * cells[i];
-    std::array<double, D> a;
-    std::array<double, D> b;
-    std::array<double, 3> dots{};  // At each corner, of the sides that leave it.
-    for (int c = 0; c < D; ++c) {
-      const auto x = [&](int corner) { return points[Index{D} * corners[corner] + c]; };
-      a[c] = x(1) - x(0);
-      b[c] = x(2) - x(0);
-      const double across = x(2) - x(1);
-      dots[0] += a[c] * b[c];
-      dots[1] -= a[c] * across;
-      dots[2] += b[c] * across;
-    }
-    double square = 0;
-    for (int p = 0; p < D; ++p) {
-      for (int q = 0; q < p; ++q) {
-        const double minor = a[p] * b[q] - a[q] * b[p];
-        square += minor * minor;
-      }
-    }
-    const double longest = std::max({dots[0] + dots[1], dots[0] + dots[2], dots[1] + dots[2]});
-    if (!(square >= kFlat * longest * longest) || !std::isnormal(square)) {
+    const auto side = [&](int from, int to) {
+      const double* const tail = points + Index{D} * corners[from];
+      const double* const head = points + Index{D} * corners[to];
+      return Vector{head[0] - tail[0], head[1] - tail[1], D == 3 ? head[D - 1] - tail[D - 1] : 0};
+    };
+    const Vector a = side(0, 1);
+    const Vector b = side(0, 2);
+    const Vector c = side(1, 2);
+    const Vector normal = cross(a, b);
+    const double square = dot(normal, normal);
+    // At each corner, the product of the sides that leave it. Two add up to a squared side.
+    const double first = dot(a, b);
+    const double second = -dot(a, c);
+    const double third = dot(b, c);
+    const auto is_flat = [&](double length) { return !(square >= kFlat * length * length); };
+    if (is_flat(first + second) || is_flat(first + third) || is_flat(second + third) ||
+        !std::isnormal(square)) {
       reject_flat(geometry, 2, cells[i]);
     }
     const double twice_area = std::sqrt(square);
     const double scale = 0.5 / twice_area;
     terms[0] = twice_area * (1.0 / 6);
-    for (int edge = 0; edge < 3; ++edge) terms[1 + edge] = dots[2 - edge] * scale;
+    terms[1] = third * scale;
+    terms[2] = second * scale;
+    terms[3] = first * scale;
   }
 }
 

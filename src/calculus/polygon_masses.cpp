@@ -9,20 +9,10 @@
 
 #include "calculus/masses.hpp"
 #include "calculus/simplex_shape.hpp"
+#include "calculus/vector.hpp"
 
 namespace cofacet::detail {
 namespace {
-
-using Vector = std::array<double, 3>;
-
-/// a + factor * b.
-Vector moved(const Vector& a, double factor, const Vector& b) {
-  return {a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]};
-}
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-Vector cross(const Vector& a, const Vector& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
 
 class PolygonShape {
  public:
