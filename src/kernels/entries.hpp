@@ -9,6 +9,7 @@ namespace cofacet::kernels::COFACET_ISA {
 
 extern const BarSearchTable kBarSearch;
 extern const BarSumTable kBarSums;
+extern const DenseBlockTable kDenseBlocks;
 std::remove_pointer_t<decltype(Table::distances)> distances;
 std::remove_pointer_t<decltype(Table::mask_at_most)> mask_at_most;
 std::remove_pointer_t<decltype(Table::lower_gaps)> lower_gaps;

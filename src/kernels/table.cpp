@@ -6,6 +6,7 @@ extern constinit const Table kTable = {
     .name = COFACET_ISA_NAME,
     .bar_search = &kBarSearch,
     .bar_sums = &kBarSums,
+    .dense_blocks = &kDenseBlocks,
     .distances = distances,
     .mask_at_most = mask_at_most,
     .lower_gaps = lower_gaps,

@@ -4,6 +4,7 @@
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/threads.hpp>
+#include <cofacet/kernels/dense_blocks.hpp>
 #include <cofacet/linalg/sparse.hpp>
 
 namespace cofacet {
@@ -49,6 +50,11 @@ void multiply_dense(const SparseMatrix& matrix, std::span<const double> x, Index
   parallel_ranges(matrix.rows, grain, monitor, [&](Index begin, Index end) {
     if (channels == 1) {
       return multiply_channels<1, Add>(matrix, begin, end, x.data(), 1, factor, out.data());
+    }
+    if (!Add && channels == kernels::kStrip) {
+      return kernels::active().dense_blocks->strip_sparse_product(
+          matrix.starts.data() + begin, matrix.columns.data(), matrix.values.data(), end - begin,
+          x.data(), out.data() + begin * channels);
     }
     Index done = 0;
     const auto sweep = [&]<int Width>() {

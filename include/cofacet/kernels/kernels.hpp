@@ -51,6 +51,7 @@ struct LinkWalk {
 
 struct BarSearchTable;
 struct BarSumTable;
+struct DenseBlockTable;
 
 inline constexpr int kMostSphereEdges = 8;
 
@@ -64,8 +65,9 @@ struct SphereEstimate {
 
 struct Table {
   const char* name;
-  const BarSearchTable* bar_search;  ///< See bar_search.hpp.
-  const BarSumTable* bar_sums;       ///< See bar_sums.hpp.
+  const BarSearchTable* bar_search;     ///< See bar_search.hpp.
+  const BarSumTable* bar_sums;          ///< See bar_sums.hpp.
+  const DenseBlockTable* dense_blocks;  ///< See dense_blocks.hpp.
 
   /// out[r * stride + j] = the norm of (row r of `from`) - (point j of the panels).
   void (*distances)(Norm norm, const double* from, Index rows, const double* panels,
