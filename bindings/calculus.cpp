@@ -230,13 +230,17 @@ void bind_primitives(nb::module_& module) {
 
 }  // namespace
 
-Cochain cochain_of(const CochainArrays& cochain) {
-  const MatrixView view = view_of(cochain.second);
+Matrix matrix_of(const MatrixArray& array) {
+  const MatrixView view = view_of(array);
   Matrix values(view.rows(), view.cols());
   view.visit([&](const auto* data) {
     std::copy_n(data, values.values().size(), values.values().begin());
   });
-  return {cochain.first, std::move(values)};
+  return values;
+}
+
+Cochain cochain_of(const CochainArrays& cochain) {
+  return {cochain.first, matrix_of(cochain.second)};
 }
 
 NumpyArray<double> matrix_to_numpy(Matrix matrix) {

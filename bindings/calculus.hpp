@@ -14,6 +14,7 @@ namespace cofacet::bindings {
 using CochainArrays = std::pair<CochainType, MatrixArray>;
 
 /// Copies the values.
+[[nodiscard]] Matrix matrix_of(const MatrixArray& array);
 [[nodiscard]] Cochain cochain_of(const CochainArrays& cochain);
 
 /// Hands the numbers to NumPy without a copy.

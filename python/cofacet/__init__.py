@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from cofacet._analyze import analyze as analyze
     from cofacet._calculus.cochain import Cochain as Cochain
     from cofacet._calculus.operator import Operator as Operator
+    from cofacet._calculus.solutions import HodgeDecomposition as HodgeDecomposition
+    from cofacet._calculus.solutions import Solution as Solution
+    from cofacet._calculus.solvers import HeatSolver as HeatSolver
+    from cofacet._calculus.solvers import HodgeSolver as HodgeSolver
+    from cofacet._calculus.solvers import PoissonSolver as PoissonSolver
     from cofacet._circular import CircularCoordinates as CircularCoordinates
     from cofacet._complex import Complex as Complex
     from cofacet._cubical import cubical as cubical
@@ -48,12 +53,17 @@ _HOMES = {
     "Cochain": "_calculus.cochain",
     "Complex": "_complex",
     "Graph": "_graph",
+    "HeatSolver": "_calculus.solvers",
+    "HodgeDecomposition": "_calculus.solutions",
+    "HodgeSolver": "_calculus.solvers",
     "Landscape": "_transformers",
     "Operator": "_calculus.operator",
     "Persistence": "_persistence",
     "PersistenceEntropy": "_transformers",
     "PersistenceImage": "_transformers",
+    "PoissonSolver": "_calculus.solvers",
     "RipsPersistence": "_transformers",
+    "Solution": "_calculus.solutions",
     "Stratification": "_stratification",
     "Stratifier": "_stratifier",
     "TimeDelayEmbedding": "_transformers",
