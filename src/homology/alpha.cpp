@@ -76,13 +76,13 @@ void rename_all(std::span<Index> simplices, std::size_t width, std::span<const V
   }
 }
 
-Chain renamed(Chain chain, std::span<const Vertex> rows, Index field) {
+Chain renamed(Chain chain, std::span<const Vertex> rows, Index field, Monitor& monitor) {
   Index* simplex = chain.simplices.data();
   for (Index& coefficient : chain.coefficients) {
     if (rename({simplex, simplex + chain.width}, rows)) coefficient = field - coefficient;
     simplex += chain.width;
   }
-  detail::morse::sort_rows(chain);
+  detail::morse::sort_rows(chain, monitor);
   return chain;
 }
 
@@ -172,12 +172,14 @@ std::shared_ptr<const AlphaRepresentatives::Solved> AlphaRepresentatives::solved
 
 Chain AlphaRepresentatives::cycle(int degree, Index bar, Monitor& monitor) const {
   const auto state = solved(monitor);
-  return renamed(state->on_sites->cycle(degree, bar, monitor), state->rows, problem_.field);
+  return renamed(state->on_sites->cycle(degree, bar, monitor), state->rows, problem_.field,
+                 monitor);
 }
 
 Chain AlphaRepresentatives::cocycle(int degree, Index bar, Monitor& monitor) const {
   const auto state = solved(monitor);
-  return renamed(state->on_sites->cocycle(degree, bar, monitor), state->rows, problem_.field);
+  return renamed(state->on_sites->cocycle(degree, bar, monitor), state->rows, problem_.field,
+                 monitor);
 }
 
 }  // namespace cofacet

@@ -76,7 +76,7 @@ template <bool Dual, MatchedCells Cells>
       chain.terms.push_back({cell, field.multiply(times, factor)});
     }
   }
-  combine(chain.terms, field);
+  combine(chain.terms, field, monitor);
   return chain;
 }
 
@@ -91,13 +91,14 @@ template <MatchedCells Cells>
   if (!ends) return std::move(chain.terms);
   const Coefficient scale = field.divide(1, chain.pivot);
   std::vector<Term> cycle;
-  for (const Term& term : chain.terms) {
+  for (Index done = 0; const Term& term : chain.terms) {
+    if (++done % kGrain == 0) monitor.poll();
     const Coefficient factor = field.multiply(term.coefficient, scale);
     cells.template for_each_face<false>(k + 1, term.cell, [&](Cell facet, int sign) {
       cycle.push_back({facet, field.signed_by(sign < 0, factor)});
     });
   }
-  combine(cycle, field);
+  combine(cycle, field, monitor);
   return cycle;
 }
 

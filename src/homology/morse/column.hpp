@@ -18,9 +18,8 @@ struct Term {
 /// Sorts the terms by cell, adds those of one cell, and drops zeros. Returns those left.
 [[nodiscard]] std::span<Term> combined(std::span<Term> terms, PrimeField field);
 
-inline void combine(std::vector<Term>& terms, PrimeField field) {
-  terms.resize(combined(terms, field).size());
-}
+/// The same for a list that may be so long that it should be possible to cancel.
+void combine(std::vector<Term>& terms, PrimeField field, Monitor& monitor);
 
 /// A column of the boundary matrix of degree k while it is reduced. It holds no row that starts a
 /// pair with a lower cell, since such a row is never a pivot (compression).
@@ -112,7 +111,7 @@ class Column {
       terms.push_back({entry.cell(), field_.multiply(entry.coefficient, scale)});
     }
     heap_.clear();
-    combine(terms, field_);
+    combine(terms, field_, monitor_);
     return scale;
   }
 

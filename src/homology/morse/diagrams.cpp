@@ -1,6 +1,9 @@
 #include "homology/morse/diagrams.hpp"
 
+#include <functional>
 #include <numeric>
+
+#include <cofacet/core/polled.hpp>
 
 #include "homology/morse/key_order.hpp"
 #include "homology/rips/engine.hpp"
@@ -16,24 +19,29 @@ Buffer<std::uint64_t> bar_order(std::span<const BarRecord> records, Monitor& mon
   const auto has_length = [&](Index i) { return records[i].bar.birth < records[i].bar.death; };
   const auto key = [&](Index i) {
     const auto [birth, death] = records[i].bar;
-    return SortKey{birth - death, birth};
+    // A length that overflows must still come after the infinite ones.
+    const bool overflows = birth - death == -kNever && birth > -kNever && death < kNever;
+    return SortKey{overflows ? std::numeric_limits<double>::lowest() : birth - death, birth};
   };
   return key_order(std::ssize(records), has_length, key, monitor);
 }
 
-void sort_rows(Chain& chain) {
+void sort_rows(Chain& chain, Monitor& monitor) {
   const auto row = [&](Index i) {
     return std::span(chain.simplices).subspan(i * chain.width, chain.width);
   };
-  const auto before = [&](Index a, Index b) {
+  Polled before(monitor, [&](Index a, Index b) {
     return std::ranges::lexicographical_compare(row(a), row(b));
-  };
+  });
   std::vector<Index> order(chain.coefficients.size());
   std::iota(order.begin(), order.end(), Index{0});
-  if (std::ranges::is_sorted(order, before)) return;
-  std::ranges::stable_sort(order, before);
+  if (std::ranges::is_sorted(order, std::ref(before))) return;
+  std::ranges::stable_sort(order, std::ref(before));
   Chain sorted{.simplices = {}, .coefficients = {}, .width = chain.width};
+  sorted.simplices.reserve(chain.simplices.size());
+  sorted.coefficients.reserve(order.size());
   for (const Index i : order) {
+    if (sorted.coefficients.size() % kGrain == 0) monitor.poll();
     sorted.simplices.insert(sorted.simplices.end(), row(i).begin(), row(i).end());
     sorted.coefficients.push_back(chain.coefficients[i]);
   }

@@ -38,7 +38,7 @@ struct BarRecord {
 [[nodiscard]] Buffer<std::uint64_t> bar_order(std::span<const BarRecord> records, Monitor& monitor);
 
 /// Puts the rows in lexicographic order.
-void sort_rows(Chain& chain);
+void sort_rows(Chain& chain, Monitor& monitor);
 
 /// Writes a record for each critical k-cell, of length zero if it starts no bar.
 template <MatchedCells Cells>
@@ -125,7 +125,7 @@ class Solved : public Representatives {
 
   [[nodiscard]] Chain cycle(int k, Index bar, Monitor& monitor) const override {
     monitor.begin("tracing a cycle", 1);
-    return named(k, cycle_of(cells_, pairing_, k, birth_of(k, bar), field_, monitor));
+    return named(k, cycle_of(cells_, pairing_, k, birth_of(k, bar), field_, monitor), monitor);
   }
 
   [[nodiscard]] Chain cocycle(int k, Index bar, Monitor& monitor) const override {
@@ -134,7 +134,7 @@ class Solved : public Representatives {
     const double death = bar_at(pairing_, k, birth).death;
     auto terms = reduced_chain<true>(cells_, pairing_, k, birth, field_, monitor).terms;
     std::erase_if(terms, [&](Term term) { return cells_.value(k, term.cell) >= death; });
-    return named(k, terms);
+    return named(k, terms, monitor);
   }
 
  private:
@@ -145,14 +145,17 @@ class Solved : public Representatives {
     return static_cast<Cell>(orders_[k][bar]);
   }
 
-  [[nodiscard]] Chain named(int k, const std::vector<Term>& terms) const {
+  [[nodiscard]] Chain named(int k, const std::vector<Term>& terms, Monitor& monitor) const {
     Chain chain{.simplices = {}, .coefficients = {}, .width = cells_.width(k)};
-    chain.simplices.resize(terms.size() * chain.width);
+    require_memory(8.0 * static_cast<double>(terms.size()) * static_cast<double>(chain.width),
+                   concat("A chain of ", terms.size(), " cells in rows of ", chain.width));
+    resize_large(chain.simplices, terms.size() * chain.width);
     for (const Term& term : terms) {
+      if (chain.coefficients.size() % kGrain == 0) monitor.poll();
       cells_.name_in_chain(k, term.cell, &chain.simplices[chain.coefficients.size() * chain.width]);
       chain.coefficients.push_back(term.coefficient);
     }
-    sort_rows(chain);
+    sort_rows(chain, monitor);
     return chain;
   }
 
