@@ -40,6 +40,8 @@ class Cells(NamedTuple):
 
 def as_cells(name: str, cells: Any) -> Cells:
     """Flatten a matrix or an iterable of cells. Labels come out as int64, or else as objects."""
+    if np.ma.is_masked(cells):
+        cells = [row.compressed() for row in cells] if cells.ndim == 2 else None
     if hasattr(cells, "__array__"):
         cells = np.asarray(cells)
         if cells.ndim == 2 and cells.size > 0:
@@ -53,21 +55,31 @@ def as_cells(name: str, cells: Any) -> Cells:
         raise ValueError(
             f"{name} must be a list of cells, each a list of vertices, such as [[0, 1, 2], [2, 3]]."
         ) from None
-    return Cells(as_labels(name, list(chain.from_iterable(listed))), _starts(sizes))
+    labels = as_labels(name, list(chain.from_iterable(listed)))
+    is_matrix = len(labels) > 0 and (sizes == sizes[0]).all()
+    return Cells(labels, int(sizes[0]) if is_matrix else _starts(sizes))
 
 
 def as_labels(name: str, labels: Any) -> NDArray[Any]:
     """Return a flat array or list as int64 if it holds only whole numbers, or else as objects."""
     if not isinstance(labels, np.ndarray) or labels.dtype == object:
         kinds = set(map(type, labels))
+        if kinds and kinds <= {bool, np.bool_}:
+            raise ValueError(
+                f"{name} holds True and False, which are no vertices. For a mask, pass "
+                "K.vertices[mask]."
+            )
         if not all(issubclass(kind, numbers.Real) for kind in kinds):
             return np.fromiter((_plain(name, label) for label in labels), object, len(labels))
         if not all(issubclass(kind, numbers.Integral) for kind in kinds):
-            labels = np.array(labels, np.float64)
-        elif len(labels) and max(max(labels), -min(labels)) >= 2**63:
+            # As float64, a large whole number beside them could turn into its neighbour.
+            as_labels(
+                name, np.array([x for x in labels if not isinstance(x, numbers.Integral)], float)
+            )
+            labels = list(map(int, labels))
+        if len(labels) and max(max(labels), -min(labels)) >= 2**63:
             return np.fromiter(map(int, labels), object, len(labels))
-        else:
-            return np.array(labels, np.int64)
+        return np.array(labels, np.int64)
     if labels.dtype.kind == "f":
         whole = (labels == np.floor(labels)) & (np.abs(labels) <= 2.0**53)
         if not whole.all():
@@ -82,6 +94,8 @@ def number_names(cells: Cells) -> tuple[Cells, Names | None]:
     if cells.labels.dtype != object:
         return cells, None
     names = np.fromiter(sorted(set(cells.labels), key=_order), object)
+    if len(names) and isinstance(names[0], int) and names[0] < 0:  # Results pad with -1.
+        raise ValueError(f"a cell has the vertex {names[0]}, but vertices are numbered from 0.")
     places = look_up(cells.labels, places_of(names))
     # The core finds repeats too, but could not call them by their names.
     owners = np.repeat(np.arange(len(cells.sizes())), cells.sizes())

@@ -106,9 +106,13 @@ class Labelled:
     def _search(self, cells: Cells) -> tuple[list[Indices], NDArray[np.bool_]]:
         """Return the numbers of the cells found in each degree, and which cells are missing."""
         cells = self._own(cells)
-        missing = np.ones(len(cells.sizes()), bool)
+        sizes = cells.sizes()
+        missing = np.ones(len(sizes), bool)
         numbers = []
         for k in range(max(self.dim, 0) + 1):
+            if self.kind == "simplicial" and k + 1 not in sizes:
+                numbers.append(np.empty(0, np.int64))
+                continue
             index, _ = self._core.locate(k, cells)
             numbers.append(index[index >= 0])
             missing &= index < 0

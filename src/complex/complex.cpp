@@ -19,6 +19,26 @@ const CellLists& no_lists() {
   return none;
 }
 
+CellLists by_first_vertex(const CellLists& cells, Index vertices) {
+  return group_by(vertices, cells.size(), [&](Index cell) { return cells[cell][0]; });
+}
+
+/// For cells in any order. Each list is in lexicographic order, and of equal cells the first leads.
+CellLists sorted_by_first_vertex(const CellLists& cells, Index vertices) {
+  const CellLists groups = by_first_vertex(cells, vertices);
+  Buffer<Index> starts(vertices + 1, 0);
+  Buffer<Cell> entries(groups.entries().begin(), groups.entries().end());
+  for (Index v = 0; v < vertices; ++v) {
+    starts[v + 1] = groups.start(v + 1);
+    std::sort(entries.begin() + starts[v], entries.begin() + starts[v + 1], [&](Cell a, Cell b) {
+      return std::ranges::equal(cells[a], cells[b])
+                 ? a < b
+                 : std::ranges::lexicographical_compare(cells[a], cells[b]);
+    });
+  }
+  return {std::move(starts), std::move(entries)};
+}
+
 }  // namespace
 
 struct Complex::Topology {
@@ -112,15 +132,15 @@ Cell Complex::find(int k, std::span<const Vertex> vertices) const {
   if (size(k) == 0 || vertices.empty() || vertices[0] >= size(0)) return kNoCell;
   const CellLists& all = cells(k);
   const auto group = [&] {
-    return group_by(size(0), all.size(), [&](Index cell) { return all[cell][0]; });
+    if (kind() == Kind::kGeneral) return sorted_by_first_vertex(all, size(0));
+    return by_first_vertex(all, size(0));
   };
   const auto near = topology_->by_first_vertex[k].get(group)[vertices[0]];
   const auto matches = [&](Cell cell) { return std::ranges::equal(all[cell], vertices); };
   const auto precedes = [&](Cell cell) {
     return std::ranges::lexicographical_compare(all[cell], vertices);
   };
-  const auto place = kind() == Kind::kGeneral ? std::ranges::find_if(near, matches)
-                                              : std::ranges::partition_point(near, precedes);
+  const auto place = std::ranges::partition_point(near, precedes);
   return place != near.end() && matches(*place) ? *place : kNoCell;
 }
 

@@ -47,24 +47,43 @@ CellLists select(const CellLists& lists, std::span<const Cell> kept, const Renum
   return {std::move(starts), std::move(entries), std::move(signs)};
 }
 
+/// Triangles that were polygons, with their facets in the order of a simplex.
+Complex::Degree as_triangles(const Complex::Degree& polygons) {
+  const auto corners = polygons.vertices.entries();
+  Buffer<Cell> facets;
+  facets.reserve(corners.size());
+  for (Index face = 0; face < polygons.facets.size(); ++face) {
+    const auto sides = polygons.facets[face];
+    facets.insert(facets.end(), {sides[1], sides[2], sides[0]});
+  }
+  return {{3, {corners.begin(), corners.end()}}, {3, std::move(facets)}};
+}
+
 /// The complex of cells that hold all their faces, in rising order.
 Complex restrict_to(const Complex& complex, CellSet cells) {
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   if (cells.empty()) return {};
   const auto top = static_cast<int>(cells.size()) - 1;
   const Renumbering vertices(cells[0], complex.size(0));
+  Complex::Kind kind = complex.kind();
   std::vector<Complex::Degree> degrees;
   degrees.push_back(detail::vertex_degree(std::ssize(cells[0])));
   for (int k = 1; k <= top; ++k) {
     const Renumbering below(cells[k - 1], complex.size(k - 1));
-    degrees.push_back({select(complex.cells(k), cells[k], vertices, complex.is_simplicial()),
-                       select(complex.facets(k), cells[k], below, complex.is_simplicial())});
+    const bool simplices = complex.is_simplicial() || (kind == Complex::Kind::kPolygonal && k == 1);
+    degrees.push_back({select(complex.cells(k), cells[k], vertices, simplices),
+                       select(complex.facets(k), cells[k], below, simplices)});
+  }
+  if (kind == Complex::Kind::kPolygonal && top == 2 &&
+      degrees[2].vertices.entries().size() == 3 * cells[2].size()) {
+    degrees[2] = as_triangles(degrees[2]);
+    kind = Complex::Kind::kSimplicial;
   }
   Buffer<char> reversed;
   if (top == complex.dim()) {
     for (const Cell cell : cells[top]) reversed.push_back(complex.is_reversed(cell));
   }
-  Complex part(complex.kind(), std::move(degrees), std::move(reversed));
+  Complex part(kind, std::move(degrees), std::move(reversed));
   std::vector<Index> rows(cells[0].begin(), cells[0].end());
   if (complex.points() != nullptr) {
     part = part.with_points(take_rows(complex.points()->view(), rows).view());

@@ -1,5 +1,6 @@
 import copy
 import pickle
+import time
 from itertools import combinations
 
 import networkx as nx
@@ -235,3 +236,45 @@ def test_a_graph_checks_and_stores_its_parts(tmp_path):
     assert np.array_equal(twin.x.toarray(), np.eye(3))
     with pytest.raises(ValueError, match=r"edges\[1\] is \[1, 3\]"):
         cf.Graph([[0, 1], [1, 3]], 3)
+
+
+@pytest.mark.parametrize("labels", [range(5), "abcde"])
+def test_a_padded_row_names_its_cell_in_any_form(labels):
+    K = cf.Complex.from_polygons([[labels[v] for v in face] for face in ([0, 1, 2, 3], [2, 3, 4])])
+    rows = K.cells(2)
+    assert rows[1] in K
+    assert K.star(rows[1]).shape == (3, 3, 1)
+    assert cf.stratify(K).explain(rows[1]).stratum == 0
+    assert K.locate(2, rows.tolist())[0].tolist() == [0, 1]
+    assert faces(cf.Complex.from_polygons(rows.tolist())) == faces(K)
+
+
+def test_the_triangles_of_a_polygon_complex_are_simplicial():
+    triangles = [[4, 3, 2], [2, 4, 5], [5, 4, 6]]
+    part = cf.Complex.from_polygons([[0, 1, 2, 3], *triangles]).star(4)
+    expected = cf.Complex(triangles)
+    assert part.kind == pickle.loads(pickle.dumps(part)).kind == "simplicial"
+    assert faces(part) == faces(expected)
+    for k in (1, 2):
+        assert (part.boundary(k) != expected.boundary(k)).nnz == 0
+
+
+def test_cells_at_a_hub_of_a_general_complex_are_found_quickly():
+    n = 200_000
+    ends = np.random.default_rng(0).permutation(n) + 1
+    entries = np.r_[-np.ones(n), np.ones(n)], (np.r_[0 * ends, ends], np.tile(np.arange(n), 2))
+    K = cf.Complex.from_boundaries([sparse.coo_array(entries)])
+    start = time.process_time()
+    assert (K.locate(1, K.cells(1))[0] == np.arange(n)).all()
+    assert time.process_time() - start < 3
+
+
+def test_no_label_is_changed_or_taken_for_another():
+    assert cf.Complex([[2**53 + 1, 1.0]]).vertices.tolist() == [1, 2**53 + 1]
+    masked = np.ma.masked_equal([[0, 1, 2], [2, 3, 99]], 99)
+    assert faces(cf.Complex(masked)) == faces(cf.Complex([[0, 1, 2], [2, 3]]))
+    with pytest.raises(ValueError, match="vertex -1, but vertices are numbered from 0"):
+        cf.Complex([[-1, "a"]])
+    for mask in ([True, False, True], np.array([True, False, True])):
+        with pytest.raises(ValueError, match=r"True and False.*K.vertices\[mask\]"):
+            cf.Complex([[0, 1, 2]]).subcomplex(vertices=mask)
