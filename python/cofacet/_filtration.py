@@ -1,6 +1,6 @@
 """Persistence of a filtered complex."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +44,7 @@ class ComplexSource(Source):
 
 def persistence(
     K: Complex,
-    values: ArrayLike | Sequence[ArrayLike],
+    values: ArrayLike | Sequence[ArrayLike] | Mapping[Any, float],
     max_dim: int | None = None,
     field: int = 2,
 ) -> Persistence:
@@ -57,7 +57,8 @@ def persistence(
     values : array-like of shape (n_vertices,), or a list with an array for each degree
         When the cells enter, in the order of ``K.vertices`` or ``K.cells(k)``. With values for
         the vertices alone, a cell enters with its last vertex (the lower-star filtration). A
-        cell at infinity never enters.
+        cell at infinity never enters. A dict, or a pandas Series whose index holds the vertices,
+        gives their values by label.
     max_dim : int, optional
         The highest degree; by default ``K.dim``.
     field : int, default=2
@@ -92,11 +93,28 @@ def persistence(
         None if max_dim is None else as_integer("max_dim", max_dim),
         as_integer("field", field),
     )
-    source = ComplexSource(K, _as_values(values))
+    source = ComplexSource(K, _as_values(_by_vertex(K, values)))
     with progress_bar() as progress:
         fields = source.call(_core.persistence, *options, source.name_of, progress)
     del fields["representatives"]  # They hold a copy of the values, as the source does.
     return Persistence(**fields, source=source)
+
+
+def _by_vertex(K: Complex, values: Any) -> Any:
+    """Put values that carry the labels of the vertices in their order."""
+    if isinstance(values, Mapping):
+        try:
+            return [values[vertex] for vertex in K.vertices.tolist()]
+        except KeyError as error:
+            raise ValueError(
+                f"values has no entry for the vertex {error.args[0]!r}. Pass a number for each "
+                "vertex, or a list with an array for each degree in the order of K.cells(k)."
+            ) from None
+    if hasattr(values, "iloc") and values.ndim == 1 and values.index.is_unique:
+        rows = values.index.get_indexer(K.vertices)
+        if (rows >= 0).all():
+            return values.iloc[rows]
+    return values
 
 
 def _as_values(values: Any) -> Values | list[Values]:

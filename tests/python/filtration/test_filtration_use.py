@@ -6,6 +6,7 @@ import signal
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter
 
@@ -195,3 +196,27 @@ def test_ctrl_c_stops_the_work_within_a_second():
         signal.signal(signal.SIGALRM, previous)
     assert time.monotonic() - start < 1.3
     assert len(cf.cubical(IMAGE)[0]) == 2
+
+
+@pytest.mark.parametrize("labels", ["abc", [0, 1, 2], [(0, 0), (0, 1), (1, 0)]])
+def test_values_with_labels_are_read_by_label(labels):
+    a, b, c = labels
+    K, values = cf.Complex([[a, b], [b, c]]), {b: 7, c: 2, a: -4}
+    for given in (values, pd.Series(values)):
+        assert cf.persistence(K, given)[0].tolist() == [[-4, np.inf], [2, 7]]
+    assert cf.persistence(K, pd.Series([-4, 7, 2], list("xyz")))[0][1].tolist() == [2, 7]
+    with pytest.raises(ValueError, match="no entry for the vertex"):
+        cf.persistence(K, {a: 0})
+
+
+def test_a_bar_whose_length_overflows_follows_the_infinite_ones():
+    p = cf.cubical([-1e308, 1e308, -1e308, np.inf, 0])
+    assert p[0].tolist() == [[-1e308, np.inf], [0, np.inf], [-1e308, 1e308]]
+
+
+def test_a_cycle_whose_padded_rows_cannot_fit_is_refused():
+    rim = np.arange(n := 400_000)
+    cone = np.column_stack([np.full(n, n), rim, np.roll(rim, 1)])
+    K = cf.Complex.from_polygons([rim, *cone.tolist()])
+    with pytest.raises(MemoryError, match="A chain of 400001 cells in rows of 400000"):
+        cf.persistence(K, np.zeros(n + 1)).cycle(2, 0)
