@@ -33,6 +33,18 @@ def as_choice(name: str, value: Any, choices: Iterable[str]) -> str:
     return value
 
 
+def as_degrees(degrees: Any) -> tuple[int, ...]:
+    """Return one degree, or several, as a tuple."""
+    many = isinstance(degrees, Iterable) and getattr(degrees, "ndim", 1) != 0
+    chosen = tuple(as_integer("each of degrees", k) for k in (degrees if many else [degrees]))
+    if not chosen or min(chosen) < 0 or len(set(chosen)) < len(chosen):
+        raise ValueError(
+            f"degrees must be different whole numbers from 0 up, got {degrees!r}. "
+            "Pass (0, 1) for pieces and loops, or 1 for loops alone."
+        )
+    return chosen
+
+
 def as_floats(name: str, values: Any) -> NDArray[np.floating]:
     """Return an array-like as a C-ordered float32 or float64 array, copied only if need be."""
     if np.ma.isMaskedArray(values):

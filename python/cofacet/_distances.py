@@ -52,8 +52,9 @@ def bottleneck(
     infinite : "match", "drop" or float, default="match"
         Infinite bars match each other in order of birth, and unequal numbers of them are
         infinitely far apart. "drop" leaves them out, and a number is the death to give them.
+        Bars with an infinite birth match each other likewise, in order of death, or are dropped.
     degree : int, optional
-        The diagram to take from a `Persistence`.
+        The diagram to take from a `Persistence`, or from a dict or list with one for each degree.
 
     Returns
     -------
@@ -110,7 +111,7 @@ def wasserstein(
     Parameters
     ----------
     order : float, default=1
-        At least 1. Infinity gives the bottleneck distance.
+        At least 1. Infinity gives the bottleneck distance, and needs the default `ground`.
     ground : float, default=inf
         Moves are measured in this Lq norm; 2 is the Euclidean one.
 
@@ -236,7 +237,7 @@ def pairwise(
     metric : str, default="bottleneck"
         Or "wasserstein", "sinkhorn" or "sliced_wasserstein".
     degree : int, optional
-        The diagram to take from each `Persistence`.
+        The diagram to take from each `Persistence`, dict or list of diagrams.
     **options
         Those of the function of that name, such as `order` or `infinite`. One default `epsilon`
         serves all the diagrams, so that the entries can be compared.

@@ -36,7 +36,8 @@ def document(
         "persistence": [
             {
                 "bars": [
-                    [birth, finite_or_none(death)] for birth, death in persistence[k].tolist()
+                    [finite_or_none(birth), finite_or_none(death)]
+                    for birth, death in persistence[k].tolist()
                 ],
                 "significant": [int(index) for index in persistence.significant(k)],
             }

@@ -18,8 +18,8 @@ Direction check(Bars bars, std::string_view name, Index member, Direction others
   Index witness = -1;
   for (Index row = 0; row < std::ssize(bars); ++row) {
     const auto [birth, death] = bars[row];
-    if (!std::isfinite(birth) || std::isnan(death)) {
-      reject("A bar needs a finite birth and a death that is not NaN, but ", describe(row),
+    if (std::isnan(birth) || std::isnan(death)) {
+      reject("A bar needs a birth and a death that are not NaN, but ", describe(row),
              ". Leave the row out; for a bar that never ends, make the death infinite.");
     }
     if (birth == death) continue;

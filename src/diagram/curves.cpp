@@ -79,7 +79,7 @@ Features<CurveOptions> landscapes(std::span<const Bars> diagrams, Index layers,
     detail::Pacer pacer(monitor);
     const auto tops = row.first(std::min(layers, std::ssize(bars)) * size);
     for (const Bar bar : bars) {
-      if (options.bars.drop_infinite && std::isinf(bar.death)) continue;
+      if (options.bars.drop_infinite && is_infinite(bar)) continue;
       const auto samples = grid.during(bar);
       raise_landscape(bar, samples, grid, size, tops);
       pacer.count((samples.second - samples.first) * layers);
@@ -96,7 +96,7 @@ Features<CurveOptions> betti_curves(std::span<const Bars> diagrams, CurveOptions
   const Index size = options.resolution;
   const auto fill = [&](Bars bars, std::span<double> row, Monitor& /*monitor*/) {
     for (const Bar bar : bars) {
-      if (options.bars.drop_infinite && std::isinf(bar.death)) continue;
+      if (options.bars.drop_infinite && is_infinite(bar)) continue;
       const auto [first, last] = grid.during(bar);
       if (first == last) continue;
       ++row[first];

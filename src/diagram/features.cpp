@@ -38,11 +38,12 @@ Survey survey_of(Bars bars, bool drop_infinite) {
       high = std::max(high, death);
       continue;
     }
-    survey.broken |= !std::isfinite(birth) || std::isnan(death);
+    survey.broken |= std::isnan(birth) || std::isnan(death);
     survey.rises |= birth < death;
     survey.falls |= birth > death;
     const bool endless = std::isinf(death);
-    if (birth == death || (endless && drop_infinite)) continue;
+    if (birth == death || (is_infinite({birth, death}) && drop_infinite)) continue;
+    survey.broken |= std::isinf(birth);
     survey.endless |= endless;
     const double end = endless ? birth : death;
     low = std::min(low, std::min(birth, end));
@@ -60,6 +61,17 @@ Index grain_for(std::span<const Bars> diagrams, Index overhead) {
   return std::max<Index>(1, kBarsPerTask * std::ssize(diagrams) / work);
 }
 
+void reject_infinite_birth(std::span<const Bars> diagrams) {
+  for (Index i = 0; i < std::ssize(diagrams); ++i) {
+    for (Index row = 0; row < std::ssize(diagrams[i]); ++row) {
+      const auto [birth, death] = diagrams[i][row];
+      if (!std::isinf(birth) || birth == death) continue;
+      reject("Features need finite births, but row ", row, " of diagrams[", i, "] is (", birth,
+             ", ", death, "). Drop the infinite bars, or start the filtration at a finite value.");
+    }
+  }
+}
+
 /// Checks the diagrams and settles their direction on the way.
 Survey survey_of(std::span<const Bars> diagrams, BarOptions& options) {
   const Index grain = grain_for(diagrams, 0);
@@ -75,6 +87,7 @@ Survey survey_of(std::span<const Bars> diagrams, BarOptions& options) {
   for (const Survey& part : parts) all.add(part);
   if (all.broken || (all.rises && all.falls)) {
     check_diagrams(diagrams, "diagrams", options.direction);  // It names the bar at fault.
+    reject_infinite_birth(diagrams);
   }
   if (all.rises || all.falls) {
     options.direction = all.rises ? Direction::sublevel : Direction::superlevel;

@@ -20,8 +20,8 @@ void check_range(const std::optional<Interval>& range, std::string_view name);
 
 /// The length of a bar under fitted options; 0 if it does not count.
 [[nodiscard]] inline double length_of(Bar bar, const BarOptions& options) {
-  if (std::isfinite(bar.death)) return std::abs(bar.death - bar.birth);
-  if (options.drop_infinite) return 0;
+  if (!is_infinite(bar)) return std::abs(bar.death - bar.birth);
+  if (options.drop_infinite || bar.birth == bar.death) return 0;
   const double length = options.infinite_death.value_or(bar.birth) - bar.birth;
   return std::max(bar.death > 0 ? length : -length, 0.0);
 }

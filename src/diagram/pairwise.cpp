@@ -73,7 +73,7 @@ class PairTable {
     }
     return fill(
         [&](SplitDiagram split) {
-          detail::SlicedDiagram diagram(std::move(split));
+          detail::SlicedDiagram diagram(std::move(split), monitor_);
           if (numbers <= kMostProjections) diagram.keep_projections(options.directions, monitor_);
           return diagram;
         },

@@ -52,15 +52,15 @@ void add_through_epsilon(const SplitDiagram& a, const SplitDiagram& b, EntropicC
 std::vector<Bar> gradient_by_row(Bars given, const SplitDiagram& own, const SplitDiagram& other,
                                  std::span<const Bar> slopes) {
   std::vector<Bar> gradient(given.size(), Bar{0, 0});
-  for (Index i = 0; i < std::ssize(slopes); ++i) {
-    const Index row = own.finite[i].row;
-    gradient[row] = as_sublevel(slopes[i], own.direction);
+  const auto set_slope = [&](Index row, Bar slope) {
+    gradient[row] = as_sublevel(slope, own.direction);
     if (std::isinf(given[row].death)) gradient[row].death = 0;
-  }
-  if (own.endless.size() != other.endless.size()) return gradient;
+  };
+  for (Index i = 0; i < std::ssize(slopes); ++i) set_slope(own.finite[i].row, slopes[i]);
+  if (std::ranges::count(endless_moves(own, other), kInfinity) > 0) return gradient;
   for (Index i = 0; i < std::ssize(own.endless); ++i) {
-    const double slope = 2 * (own.endless[i].birth - other.endless[i].birth);
-    gradient[own.endless[i].row].birth = as_sublevel({slope, 0}, own.direction).birth;
+    const Bar shift = difference(own.endless[i], other.endless[i]);
+    set_slope(own.endless[i].row, {2 * shift.birth, 2 * shift.death});
   }
   return gradient;
 }
@@ -70,13 +70,14 @@ std::vector<Bar> gradient_by_row(Bars given, const SplitDiagram& own, const Spli
 SinkhornDiagram::SinkhornDiagram(SplitDiagram diagram, double epsilon,
                                  const SinkhornOptions& options, Monitor& monitor)
     : split(std::move(diagram)) {
-  split.sort();
+  split.sort(monitor);
   with_itself = entropic_cost(split.finite, split.finite, epsilon, options, monitor);
 }
 
 void check_options(const SinkhornOptions& options) {
   if (options.epsilon && !(*options.epsilon >= kLeastEpsilon && *options.epsilon < kInfinity)) {
-    reject("epsilon must be positive and finite, got ", *options.epsilon,
+    reject("epsilon must be positive and finite, at least ", kLeastEpsilon, ", got ",
+           *options.epsilon,
            ". Leave it out for the default; for no smoothing, use the Wasserstein distance.");
   }
   if (!(options.tol >= 0)) reject("tol must be at least 0, got ", options.tol, ". Try 1e-5.");

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <numeric>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/polled.hpp>
 #include <cofacet/core/threads.hpp>
 #include <cofacet/kernels/bar_sums.hpp>
 
@@ -70,11 +72,12 @@ void join(const SlicedDiagram& own, const SlicedDiagram& other, Index number, co
 
 }  // namespace
 
-SlicedDiagram::SlicedDiagram(SplitDiagram diagram)
+SlicedDiagram::SlicedDiagram(SplitDiagram diagram, Monitor& monitor)
     : split(std::move(diagram)), middles(split.finite.size()) {
   std::ranges::transform(split.finite, middles.begin(),
                          [](Bar bar) { return bar.birth / 2 + bar.death / 2; });
-  std::ranges::sort(middles);
+  Polled less(monitor, std::less<double>());
+  std::ranges::sort(middles, std::ref(less));
 }
 
 void SlicedDiagram::keep_projections(Index directions, Monitor& monitor) {
@@ -126,8 +129,9 @@ double sliced_wasserstein(Bars a, Bars b, const SlicedWassersteinOptions& option
   auto [split_a, split_b] = detail::split_pair(a, b, options.infinite);
   Monitor monitor(options.progress);
   monitor.begin("sorting projections", 1);
-  return sliced_between(detail::SlicedDiagram(std::move(split_a)),
-                        detail::SlicedDiagram(std::move(split_b)), options.directions, monitor);
+  return sliced_between(detail::SlicedDiagram(std::move(split_a), monitor),
+                        detail::SlicedDiagram(std::move(split_b), monitor), options.directions,
+                        monitor);
 }
 
 }  // namespace cofacet

@@ -10,7 +10,7 @@ namespace cofacet::detail {
 
 /// A diagram made ready for sliced Wasserstein distances.
 struct SlicedDiagram {
-  explicit SlicedDiagram(SplitDiagram diagram);
+  SlicedDiagram(SplitDiagram diagram, Monitor& monitor);
 
   /// Sorts the projections now, for use in many distances. It takes 8 bytes a bar and direction.
   void keep_projections(Index directions, Monitor& monitor);

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <tuple>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/polled.hpp>
 
 namespace cofacet::detail {
 namespace {
 
-void sort_bars(std::vector<RowBar>& bars) {
-  std::ranges::sort(bars, {},
-                    [](const RowBar& bar) { return std::tie(bar.birth, bar.death, bar.row); });
-}
+constexpr auto kByEnds = [](const RowBar& a, const RowBar& b) {
+  return std::tie(a.birth, a.death, a.row) < std::tie(b.birth, b.death, b.row);
+};
 
 }  // namespace
 
@@ -21,8 +22,9 @@ SplitDiagram::SplitDiagram(Bars bars, Direction direction, const InfiniteBars& i
   finite.reserve(rows);
   for (Index row = 0; row < rows; ++row) {
     Bar given = bars[row];
-    if (std::isinf(given.death) && infinite.drop) continue;
-    if (std::isinf(given.death) && infinite.cap) given.death = *infinite.cap;
+    if (is_infinite(given) && infinite.drop) continue;
+    if (std::isinf(given.death) && given.death != given.birth && infinite.cap)
+      given.death = *infinite.cap;
     const RowBar bar{as_sublevel(given, direction), row};
     if (bar.death < bar.birth) {
       reject("infinite must be a death that comes after every infinite bar's birth, got ",
@@ -31,13 +33,16 @@ SplitDiagram::SplitDiagram(Bars bars, Direction direction, const InfiniteBars& i
     if (bar.death == bar.birth) {
       flat.push_back(row);
     } else {
-      (bar.death == kInfinity ? endless : finite).push_back(bar);
+      (is_infinite(bar) ? endless : finite).push_back(bar);
     }
   }
-  sort_bars(endless);
+  std::ranges::sort(endless, kByEnds);
 }
 
-void SplitDiagram::sort() { sort_bars(finite); }
+void SplitDiagram::sort(Monitor& monitor) {
+  Polled by_ends(monitor, kByEnds);
+  std::ranges::sort(finite, std::ref(by_ends));
+}
 
 void check_infinite(const InfiniteBars& infinite) {
   if (!infinite.cap) return;
@@ -63,8 +68,10 @@ bool precedes(const SplitDiagram& a, const SplitDiagram& b) {
 std::vector<double> endless_moves(const SplitDiagram& a, const SplitDiagram& b) {
   if (a.endless.size() != b.endless.size()) return {kInfinity};
   std::vector<double> moves(a.endless.size());
-  std::ranges::transform(a.endless, b.endless, moves.begin(),
-                         [](Bar x, Bar y) { return std::abs(x.birth - y.birth); });
+  std::ranges::transform(a.endless, b.endless, moves.begin(), [](Bar x, Bar y) {
+    const Bar shift = difference(x, y);
+    return std::max(std::abs(shift.birth), std::abs(shift.death));
+  });
   return moves;
 }
 

@@ -22,10 +22,10 @@ struct SplitDiagram {
   SplitDiagram() = default;
 
   /// Puts `finite` in order of birth and death, so that nothing depends on the caller's order.
-  void sort();
+  void sort(Monitor& monitor);
 
   std::vector<RowBar> finite;   ///< Of positive length.
-  std::vector<RowBar> endless;  ///< In order of birth.
+  std::vector<RowBar> endless;  ///< With an infinite end, in order of birth and death.
   std::vector<Index> flat;      ///< The rows of length zero.
   Index rows = 0;
   Direction direction = Direction::either;
@@ -40,7 +40,12 @@ void check_infinite(const InfiniteBars& infinite);
 /// distances symmetric to the last bit.
 [[nodiscard]] bool precedes(const SplitDiagram& a, const SplitDiagram& b);
 
-/// How far each infinite bar moves, or one infinity if their numbers differ.
+/// `a - b` at each end, where equal infinities are no way apart.
+[[nodiscard]] inline Bar difference(Bar a, Bar b) {
+  return {a.birth == b.birth ? 0 : a.birth - b.birth, a.death == b.death ? 0 : a.death - b.death};
+}
+
+/// How far each infinite bar moves. Some move is infinite if the numbers of any kind differ.
 [[nodiscard]] std::vector<double> endless_moves(const SplitDiagram& a, const SplitDiagram& b);
 
 /// For each finite bar of one diagram, its partner among those of the other, or -1.

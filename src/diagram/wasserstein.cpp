@@ -146,7 +146,7 @@ double match_finite(const WassersteinDiagram& a, const WassersteinDiagram& b,
 
 WassersteinDiagram::WassersteinDiagram(SplitDiagram diagram, Monitor& monitor)
     : split(std::move(diagram)) {
-  split.sort();
+  split.sort(monitor);
   const std::vector<RowBar> sorted = std::exchange(split.finite, {});
   std::vector<RowBar> distinct;  // Each with the place of its first copy.
   for (Index i = 0; i < std::ssize(sorted); ++i) {
@@ -187,7 +187,7 @@ double wasserstein_between(const WassersteinDiagram& a, const WassersteinDiagram
                            const WassersteinOptions& options, Monitor& monitor,
                            Partners* partners) {
   std::vector<double> parts = endless_moves(a.split, b.split);
-  if (partners == nullptr && a.split.endless.size() != b.split.endless.size()) return kInfinity;
+  if (partners == nullptr && std::ranges::count(parts, kInfinity) > 0) return kInfinity;
   // Rows should be the side of more piles: each search from one tall pile would pass all its links.
   const bool swap = a.piles.size() == b.piles.size() ? precedes(b.split, a.split)
                                                      : a.piles.size() < b.piles.size();

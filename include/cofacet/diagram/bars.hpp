@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -20,12 +21,17 @@ enum class Direction : std::uint8_t {
 
 /// Checks a diagram that messages call `name`, and returns its direction. It must agree with
 /// `others`, that of the diagrams it is used with, which is returned if no bar tells.
-/// @throws std::invalid_argument on NaN, an infinite birth, or a bar that runs the other way.
+/// @throws std::invalid_argument on NaN, or a bar that runs the other way.
 Direction check_bars(Bars bars, std::string_view name, Direction others = Direction::either);
 
 /// The same for a list, whose members messages call `name[i]`.
 Direction check_diagrams(std::span<const Bars> diagrams, std::string_view name,
                          Direction others = Direction::either);
+
+/// Whether it never ends, or is there from the start.
+[[nodiscard]] inline bool is_infinite(Bar bar) {
+  return std::isinf(bar.death) || std::isinf(bar.birth);
+}
 
 /// The bar of the negated filtration if `direction` is superlevel, so that death >= birth.
 [[nodiscard]] constexpr Bar as_sublevel(Bar bar, Direction direction) {

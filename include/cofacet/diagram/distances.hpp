@@ -17,9 +17,10 @@ namespace cofacet {
 
 /// What happens to bars that never end. By default they match each other in the order of their
 /// births, at the distance between those, and unequal numbers of them are infinitely far apart.
+/// Bars with an infinite birth do likewise, by their deaths. `drop` leaves out both kinds.
 struct InfiniteBars {
   bool drop = false;
-  std::optional<double> cap = {};  ///< The death to give them.
+  std::optional<double> cap = {};  ///< The death for those that never end.
 };
 
 struct BottleneckOptions {

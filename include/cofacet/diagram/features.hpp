@@ -29,7 +29,7 @@ struct Interval {
 
 /// How bars are read.
 struct BarOptions {
-  bool drop_infinite = false;
+  bool drop_infinite = false;  ///< Without it, an infinite birth is an error.
   /// Where infinite bars end in an image or an entropy. It is learned as a tenth of the range of
   /// all finite births and deaths past the last of them. In curves they go on for ever.
   std::optional<double> infinite_death = std::nullopt;

@@ -18,8 +18,9 @@ import cofacet as cf
 from .._bars import Bars, as_bars
 from .._json import FORMAT
 from .._read import Table
+from .._read.result import NoRowsError
 from .._read.source import open_source
-from .bar_tables import bars_by_degree, could_be_bars, names_bars
+from .bar_tables import bars_by_degree, could_be_bars, heads_bars, names_bars
 from .filtrations import Request, compute
 from .messages import tell
 from .options import STANDARD_STREAM, Reading
@@ -77,12 +78,15 @@ def _read_result(path: str) -> BarFile | None:
         diagrams, bound = _json_diagrams(path, content), content.get("error_bound")
     else:
         return None
-    with Path(path).open("rb") as stream:
-        sha256 = file_digest(stream, "sha256").hexdigest()
     about = "saved bars"
     if isinstance(bound, float) and bound > 0:
         about += f", within {bound:.6g} of those of all rows"
-    return BarFile(path, "bars", about, sha256, dict(enumerate(diagrams)))
+    return BarFile(path, "bars", about, _sha256(path), dict(enumerate(diagrams)))
+
+
+def _sha256(path: str) -> str:
+    with Path(path).open("rb") as stream:
+        return file_digest(stream, "sha256").hexdigest()
 
 
 def _is_saved(path: str) -> bool:
@@ -116,7 +120,13 @@ def _json_diagrams(path: str, content: dict[str, Any]) -> list[Bars]:
         # JSON has no infinity, and so no sign for it.
         never = -math.inf if content["options"].get("superlevel") else math.inf
         return [
-            as_bars("bars", [[b, never if d is None else d] for b, d in degree["bars"]])
+            as_bars(
+                "bars",
+                [
+                    [-never if b is None else b, never if d is None else d]
+                    for b, d in degree["bars"]
+                ],
+            )
             for degree in content["persistence"]
         ]
     except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -128,7 +138,12 @@ def _read_data(path: str, name: str, reading: Reading, request: Request) -> BarF
     stated = reading.kind
     if stated == "bars":
         reading = reading._replace(kind="points")
-    data = reading.read_any(path, request.columns, request.max_dim)
+    try:
+        data = reading.read_any(path, request.columns, request.max_dim)
+    except NoRowsError as error:
+        if stated != "bars" and not heads_bars(error.names):
+            raise
+        return BarFile(name, "bars", "a table of no bars", _sha256(path), {}, False)
     tell(*(f"Note: {name}: {note}" for note in data.notes))
     if isinstance(data, Table):
         if stated == "bars" or names_bars(data, beyond_doubt=stated is not None):

@@ -28,6 +28,11 @@ def names_bars(table: Table, beyond_doubt: bool = False) -> bool:
     return {"birth", "death"} <= named.keys() and (is_certain or not beyond_doubt)
 
 
+def heads_bars(names: Sequence[str]) -> bool:
+    """Whether a header has a birth and a death."""
+    return all(any(map(_ROLES[end].fullmatch, map(str.strip, names))) for end in ("birth", "death"))
+
+
 def could_be_bars(table: Table, columns: list[str] | None, exclude: list[str] | None) -> bool:
     """Whether some two or three columns of numbers are all there is, and have the look of bars."""
     numbers = [column for column in select_columns(table, columns, exclude) if column.is_numeric]
@@ -43,7 +48,6 @@ def bars_by_degree(table: Table, columns: list[str] | None) -> dict[int | None, 
                 column.flaw or f"{table.origin.name}: column {column.name!r} must hold numbers."
             )
         _require(table, ~np.isnan(column.values), column, "A bar that never ends dies at inf.")
-    _require(table, np.isfinite(birth.values), birth, "A birth must be finite.")
     bars = np.column_stack([birth.values, death.values])
     rising, falling = death.values > birth.values, death.values < birth.values
     stray = min(falling, rising, key=np.count_nonzero)

@@ -186,14 +186,15 @@ def _settings(distance: str, given: dict[str, float | None]) -> dict[str, Any]:
 def _degrees(barcodes: Sequence["BarFile"], asked: list[int] | None) -> Sequence[int | None]:
     plain = [barcode.name for barcode in barcodes if None in barcode.diagrams]
     if plain and len(set(asked or ())) != 1:
-        if len(plain) == len(barcodes) and not asked:
+        if len(plain) == sum(bool(barcode.diagrams) for barcode in barcodes) and not asked:
             return [None]
         raise ValueError(f"{plain[0]} does not give its bars' degree. Name it with one --degree.")
     if asked:
         return sorted(set(asked))
     if counts := [len(barcode.diagrams) for barcode in barcodes if barcode.lists_every_degree]:
         return range(min(counts))
-    return sorted({k for barcode in barcodes for k in barcode.diagrams if k is not None})
+    found = {k for barcode in barcodes for k in barcode.diagrams if k is not None}
+    return sorted(found) or [None]
 
 
 def _diagram(barcode: "BarFile", degree: int | None) -> "Bars | list[float]":
@@ -204,7 +205,8 @@ def _diagram(barcode: "BarFile", degree: int | None) -> "Bars | list[float]":
         raise ValueError(
             f"{barcode.name} has no degree {degree}. Compute it with --max-dim {degree}."
         )
-    tell(f"Note: {barcode.name} lists no bar of degree {degree}, so it counts as empty there.")
+    if barcode.diagrams:
+        tell(f"Note: {barcode.name} lists no bar of degree {degree}, so it counts as empty there.")
     return []
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .cells import OTHER_MARK, Spelling, evident_mark, is_number, parse_number, split_unit
 from .limits import check_columns
-from .result import Column, Origin, Table
+from .result import Column, NoRowsError, Origin, Table
 
 Cells = NDArray[np.float64] | NDArray[np.object_] | list[str]
 """A column as its format gives it: numbers, labels, or text that may turn out to be numbers."""
@@ -36,7 +36,7 @@ def build_table(
     """Name and type the columns. `names` is None without a header, and "" for an unnamed column."""
     check_columns(origin.name, len(cells))
     if not cells or not len(cells[0]):
-        raise ValueError(f"{origin.name} has no data rows.")
+        raise NoRowsError(f"{origin.name} has no data rows.", names)
     notes = list(notes)
     while origin.lines is not None and _ends_with_totals(cells):  # Only text files and sheets.
         notes.append(f"Skipped the row of totals ({origin.of_row(len(cells[0]) - 1)}).")

@@ -12,7 +12,7 @@ from .fields import Body, read_fields
 from .header import Layout, find_layout
 from .limits import MAX_COLUMNS, check_columns
 from .options import ReadOptions
-from .result import Origin, Table
+from .result import NoRowsError, Origin, Table
 from .separator import SEPARATOR_NAMES, SPACES, Split, choose_split, split_rows, tabs_for_spaces
 from .source import Source
 from .triangle import check_not_a_triangle
@@ -75,7 +75,7 @@ def scan_rows(
 ) -> Scan:
     data_rows = split.rows[layout.first_data_row :]
     if not data_rows:
-        raise ValueError(f"{source.name} has no data rows.")
+        raise NoRowsError(f"{source.name} has no data rows.", layout.names)
     start = data_rows[0].line
     lines = chain((line for line in opening.sample if line[0] >= start), opening.rest)
     body = _write_body(source, lines, split)
@@ -126,7 +126,7 @@ def _take_sample(name: str, lines: Iterator[Line]) -> list[Line]:
         ):
             break
     if not sample:
-        raise ValueError(f"{name} is empty.")
+        raise NoRowsError(f"{name} is empty.")
     if 4 * sum(line.count("\0") for _, line in sample) > characters:
         raise ValueError(
             f"{name} is not text, or is in another encoding, such as --encoding utf-16-le."

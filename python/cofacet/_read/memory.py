@@ -14,7 +14,7 @@ from .cells import Spelling
 from .columns import Cells, build_table, cell_text
 from .limits import MAX_DENSIFIED_CELLS, check_columns
 from .options import ReadOptions
-from .result import Origin, Table
+from .result import NoRowsError, Origin, Table
 
 
 def table_from(data: Any, missing: Sequence[object] = ()) -> Table:
@@ -58,7 +58,8 @@ def array_cells(data: Any, origin: Origin) -> tuple[list[str] | None, list[Cells
 
 def check_shape(array: NDArray[Any], origin: Origin) -> None:
     if array.ndim not in (1, 2) or not array.size:
-        raise ValueError(
+        has_no_rows = array.ndim in (1, 2) and len(array) == 0
+        raise (NoRowsError if has_no_rows else ValueError)(
             f"{origin.name} has shape {array.shape}, but a table has a row for each point "
             "and a column for each coordinate."
         )

@@ -15,6 +15,14 @@ if TYPE_CHECKING:
     from .._complex import Complex
 
 
+class NoRowsError(ValueError):
+    """A table without data rows. It may still have the `names` of its columns."""
+
+    def __init__(self, message: str, names: Sequence[str] | None = None) -> None:
+        super().__init__(message)
+        self.names = names or ()
+
+
 @dataclass(frozen=True, eq=False)
 class Origin:
     """Where a table's rows came from, for messages."""

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin  # type: ignore[import-untyped]
 
 from cofacet import _core
-from cofacet._arguments import as_floats, as_integer, as_real
+from cofacet._arguments import as_degrees, as_floats, as_integer, as_real
 from cofacet._estimator import Estimator
 from cofacet._progress import Reporter, progress_bar
 from cofacet._space import as_space, check_metric
-from cofacet._transformers.samples import as_degrees, as_samples, blaming, indexed_like
+from cofacet._transformers.samples import as_samples, blaming, indexed_like
 
 
 class _ListTransformer(TransformerMixin, Estimator, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]

@@ -1,10 +1,9 @@
-"""What the transformers take: lists whose samples are arrays, and the degrees to use of them."""
+"""What the transformers take: lists whose samples are arrays."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from cofacet._arguments import as_integer
 from cofacet._persistence import Persistence
 
 
@@ -31,18 +30,6 @@ def indexed_like(X: Any, samples: list[Any]) -> Any:
     import pandas as pd  # type: ignore[import-untyped]
 
     return pd.Series(samples, index=X.index, dtype=object)
-
-
-def as_degrees(degrees: Any) -> tuple[int, ...]:
-    """Return one degree, or several, as a tuple."""
-    many = isinstance(degrees, Iterable) and getattr(degrees, "ndim", 1) != 0
-    chosen = tuple(as_integer("each of degrees", k) for k in (degrees if many else [degrees]))
-    if not chosen or min(chosen) < 0 or len(set(chosen)) < len(chosen):
-        raise ValueError(
-            f"degrees must be different whole numbers from 0 up, got {degrees!r}. "
-            "Pass (0, 1) for pieces and loops, or 1 for loops alone."
-        )
-    return chosen
 
 
 @contextmanager

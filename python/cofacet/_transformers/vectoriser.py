@@ -1,7 +1,7 @@
 """What the transformers from diagrams to vectors share: each degree is a block of columns."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from typing import Any, ClassVar, Self
 
@@ -10,17 +10,14 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin  # type: ignore[import-untyped]
 from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
-from cofacet._arguments import as_real
-from cofacet._bars import as_diagrams
+from cofacet._arguments import as_degrees, as_real
+from cofacet._bars import Degree, as_diagrams, degrees_in
 from cofacet._estimator import Estimator
-from cofacet._persistence import Persistence
 from cofacet._progress import progress_bar
-from cofacet._transformers.samples import as_degrees, as_samples, blaming
+from cofacet._transformers.samples import as_samples, blaming
 
 Options = dict[str, Any]
 Table = NDArray[np.float64]
-#: None stands for diagrams that came without one.
-Degree = int | None
 
 
 class Vectoriser(TransformerMixin, Estimator):  # type: ignore[misc]
@@ -75,7 +72,7 @@ class Vectoriser(TransformerMixin, Estimator):  # type: ignore[misc]
     def _fit(self, X: Any) -> Table:
         options = self._options() | _infinite_options(self.infinite) | {"superlevel": None}
         samples = as_samples(X, "diagrams")
-        degrees = _degrees_in(samples[0]) if self.degrees is None else as_degrees(self.degrees)
+        degrees = degrees_in(samples[0]) if self.degrees is None else as_degrees(self.degrees)
         table, self.learned_ = self._run(samples, dict.fromkeys(degrees, options))
         return table
 
@@ -124,25 +121,11 @@ def _infinite_options(infinite: Any) -> Options:
     return {"drop_infinite": infinite == "drop", "infinite_death": None}
 
 
-def _degrees_in(sample: Any) -> tuple[Degree, ...]:
-    if isinstance(sample, np.ndarray):
-        by_degree = sample.ndim == 3 or (sample.ndim == 1 and sample.dtype == object)
-    elif isinstance(sample, list | tuple):
-        # The first item of a single diagram is a pair of numbers.
-        first: Any = sample[0] if sample else None
-        by_degree = hasattr(first, "__len__") and all(hasattr(row, "__len__") for row in first)
-    elif isinstance(sample, Mapping):
-        return as_degrees(list(sample))
-    else:
-        by_degree = isinstance(sample, Persistence)
-    return tuple(range(len(sample))) if by_degree else (None,)
-
-
 def _diagrams_in(samples: list[Any], degree: Degree) -> list[Any]:
     for i, sample in enumerate(samples):
         if type(sample) is dict and degree in sample:
             continue
-        if degree in (held := _degrees_in(sample)):
+        if degree in (held := degrees_in(sample)):
             continue
         if degree is None:
             raise ValueError(

@@ -111,3 +111,29 @@ def test_doubt_and_bad_input_are_errors(cofacet, text, arguments, status, messag
     done = cofacet("distance", "a.csv", "b.cofacet", *arguments.split())
     assert done.exit_code == status
     assert message in done.stderr
+
+
+def test_a_table_without_rows_is_an_empty_diagram(cofacet, distances):
+    write(bare="birth,death\n", headed="degree,birth,death\n", blank="", points="x,y\n")
+    write(plain="birth,death\n0,4\n", graded="degree,birth,death\n0,0,2\n1,1,7\n")
+    np.save("none.npy", np.empty((0, 2)))
+    for empty in (
+        ["bare.csv"],
+        ["headed.csv"],
+        ["blank.csv", "--as", "bars"],
+        ["none.npy", "--as", "bars"],
+    ):
+        assert distances("plain.csv", *empty) == {None: 2.0}
+        assert distances("graded.csv", *empty) == {0: 1.0, 1: 3.0}
+        assert distances("bare.csv", *empty) == {None: 0.0}
+    for name in ("blank.csv", "points.csv"):
+        assert cofacet("distance", "plain.csv", name).exit_code == 1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_infinite_births_go_through_each_format(cofacet, distances, sign):
+    for name, ridge in (("a", 3), ("b", 4)):
+        np.save(f"{name}.npy", sign * np.array([[-np.inf, ridge, -np.inf]]))
+        outputs = "-o", f"{name}.csv", "--json", f"{name}.json", *["--superlevel"] * (sign < 0)
+        assert cofacet("persistence", f"{name}.npy", "--as", "image", *outputs).exit_code == 0
+    assert distances("a.csv", "b.json") == {0: 1.0, 1: 0.0}

@@ -151,7 +151,7 @@ def test_pairwise_is_symmetric_and_equals_the_single_distances(name, options):
     ("call", "message"),
     [
         (lambda: cf.bottleneck([[0, 1], [0, np.nan]], []), r"row 1 of a is \(0, nan\)"),
-        (lambda: cf.bottleneck([], [[-inf, 1]]), "finite birth.*row 0 of b"),
+        (lambda: cf.bottleneck([], [[np.nan, 1]]), "not NaN.*row 0 of b"),
         (lambda: cf.bottleneck([[0, 1], [3, 2]], []), "all above.*row 0 of a.*row 1 of a"),
         (lambda: cf.bottleneck([0, 1], []), r"a must be one diagram.*\(2,\)"),
         (lambda: cf.bottleneck([], [], infinite="cap"), "infinite must be 'match', 'drop'"),
@@ -161,6 +161,7 @@ def test_pairwise_is_symmetric_and_equals_the_single_distances(name, options):
         (lambda: cf.wasserstein([], [], 1, np.nan), "ground must be at least 1"),
         (lambda: cf.wasserstein([], [], inf, 2), "order must be at most 500 unless ground is inf"),
         (lambda: cf.sinkhorn([], [], 0), "epsilon must be positive"),
+        (lambda: cf.sinkhorn([], [], 1e-300), "at least 1e-280, got 1e-300"),
         (lambda: cf.sinkhorn([[0, 2]], [], 1e-12), "epsilon must be at least 2e-08"),
         (lambda: cf.sinkhorn([[0, 1e200]], []), "Scale the diagrams down"),
         (lambda: cf.sliced_wasserstein([], [], 0), "directions must be from 1"),
@@ -186,3 +187,35 @@ def test_sinkhorn_warns_if_it_stops_early(pair):
 def test_a_matrix_that_cannot_fit_is_refused():
     with pytest.raises(MemoryError, match=r"matrix of distances needs \d+"):
         cf.pairwise([np.empty((0, 2))] * 400_000)
+
+
+@every_distance
+def test_degree_picks_from_the_output_of_a_transformer_and_from_lists(name):
+    clouds = list(np.random.default_rng(0).random((2, 30, 2)))
+    results = [cf.rips(cloud) for cloud in clouds]
+    expected = cf.pairwise([p[1] for p in results], metric=name)
+    for several in (cf.RipsPersistence(degrees=1).transform(clouds), list(map(list, results))):
+        assert_array_equal(cf.pairwise(several, metric=name, degree=1), expected)
+        assert getattr(cf, name)(*several, degree=1) == expected[0, 1] > 0
+        with pytest.raises(ValueError, match=r"a is not one diagram.*degree=1"):
+            getattr(cf, name)(*several)
+        with pytest.raises(ValueError, match=r"degree must be one of \[.*1\] for a, got 2"):
+            getattr(cf, name)(*several, degree=2)
+
+
+@every_distance
+@pytest.mark.parametrize("sign", [1, -1])
+def test_bars_that_are_there_from_the_start_match_each_other(name, sign):
+    distance = getattr(cf, name)
+    a = cf.cubical(sign * np.array([-inf, 3, -inf, 9, 5]), superlevel=sign < 0)[0]
+    b = cf.cubical(sign * np.array([-inf, 4, -inf, 9, 5]), superlevel=sign < 0)[0]
+    assert distance(a, b) == distance(a, b[::-1], infinite=sign * 20) == 1
+    assert distance(a, b, infinite="drop") == 0
+    assert distance(sign * np.array([[-inf, 3]]), sign * np.array([[3, inf]])) == inf
+    assert distance([[inf, inf]], [], infinite=4) == 0
+
+
+def test_the_gradient_of_a_bar_that_is_there_from_the_start():
+    _, of_a, of_b = cf.sinkhorn([[-inf, 3], [-inf, inf]], [[-inf, inf], [-inf, 4]], gradient=True)
+    assert of_a.tolist() == [[0, -2], [0, 0]]
+    assert of_b.tolist() == [[0, 0], [0, 2]]

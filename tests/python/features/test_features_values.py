@@ -226,3 +226,12 @@ def test_bad_input_is_named(X, message):
 def test_a_table_that_cannot_fit_is_refused():
     with pytest.raises(MemoryError, match=r"resolution.* GB"):
         cf.PersistenceImage(resolution=10**7).fit([[[0, 1]]])
+
+
+@each_kind
+def test_bars_with_an_infinite_birth_must_be_dropped(kind):
+    X = diagrams(2)
+    early = [np.vstack([bars, [[-INF, 0.5], [-INF, INF], [INF, INF]]]) for bars in X]
+    assert_allclose(kind(infinite="drop").fit_transform(early), kind().fit_transform(X), 1e-14)
+    with pytest.raises(ValueError, match=r"finite births, but row .* is \(-inf, 0.5\). Drop"):
+        kind(infinite="keep").fit(early)
