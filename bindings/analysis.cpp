@@ -12,10 +12,12 @@
 #include <cofacet/analysis/analyze_image.hpp>
 #include <cofacet/analysis/columns.hpp>
 #include <cofacet/analysis/cycle_view.hpp>
+#include <cofacet/analysis/overview.hpp>
 #include <cofacet/core/errors.hpp>
 
 #include "convert.hpp"
 #include "modules.hpp"
+#include "monitored.hpp"
 #include "space.hpp"
 
 namespace cofacet::bindings {
@@ -56,6 +58,7 @@ nb::dict fields_of(Feature feature, const Bar& bar) {
   fields["parts"] = parts;
   fields["picture"] = matrix_to_numpy(std::move(feature.picture));
   fields["near"] = to_numpy(std::move(feature.near));
+  if (!feature.angles.empty()) fields["angles"] = to_numpy(std::move(feature.angles));
   return fields;
 }
 
@@ -66,6 +69,35 @@ nb::dict fields_of(Pieces pieces) {
   fields["gap"] = pieces.gap;
   fields["min_size"] = pieces.min_size;
   return fields;
+}
+
+nb::dict fields_of(Strata strata) {
+  std::vector<std::tuple<int, int, Index>> described;
+  described.reserve(strata.strata.size());
+  for (const CloudStratum& stratum : strata.strata) {
+    described.emplace_back(static_cast<int>(stratum.kind), stratum.dimension, stratum.size);
+  }
+  nb::dict fields;
+  fields["score"] = strata.score;
+  fields["clear"] = strata.clear;
+  fields["radius"] = strata.radius;
+  fields["n_tested"] = strata.points;
+  fields["smoothing"] = strata.smoothing;
+  fields["junctions"] = strata.junctions;
+  fields["strata"] = described;
+  fields["order"] = strata.order;
+  fields["labels"] = to_numpy(std::move(strata.labels));
+  return fields;
+}
+
+/// Each as (dim, shape, strata, cells).
+using ShapeRows = std::vector<std::tuple<int, std::string, Index, Index>>;
+
+ShapeRows rows_of(std::span<const ShapeCount> counts) {
+  ShapeRows rows;
+  for (const auto& [dim, shape, strata, cells] : counts)
+    rows.emplace_back(dim, shape, strata, cells);
+  return rows;
 }
 
 nb::dict fields_of(Picture picture) {
@@ -91,6 +123,7 @@ nb::dict fields_of(Analysis analysis) {
   fields["views_tried"] = views_tried;
   fields["searches"] = searches;
   fields["pieces"] = fields_of(std::move(analysis.pieces));
+  fields["strata"] = fields_of(std::move(analysis.strata));
   fields["features"] = features;
   fields["picture"] = fields_of(std::move(analysis.picture));
   fields["shown_rows"] = to_numpy(std::move(analysis.shown_rows));
@@ -133,6 +166,11 @@ nb::dict fields_of(ComplexAnalysis analysis) {
   fields["gluing"] = fields_of(analysis.gluing);
   if (const auto& surface = analysis.surface) {
     fields["surface"] = nb::make_tuple(surface->orientable, surface->pieces, surface->genus);
+  }
+  if (auto& strata = analysis.strata) {
+    fields["strata"] = nb::cast(std::move(strata->stratification));
+    fields["shapes"] = rows_of(strata->shapes);
+    if (strata->sketch.rows > 0) fields["strata_sketch"] = fields_of(std::move(strata->sketch));
   }
   fields["repeated_positions"] = analysis.repeated_positions;
   fields["features"] = features;
@@ -190,8 +228,7 @@ choose_named_columns(const std::vector<std::string>& names,
 NumpyArray<double> project_on_cycle(const MatrixArray& points, const SimplexArray& simplices) {
   const MatrixView view = view_of(points);
   const auto degree = static_cast<Index>(simplices.shape(1)) - 1;
-  return matrix_to_numpy(run_released(nb::none(), [&](const ProgressCallback& callback) {
-    Monitor monitor(callback);
+  return matrix_to_numpy(run_monitored(nb::none(), [&](Monitor& monitor) {
     const Frame plane = cycle_plane(view, {simplices.data(), simplices.size()}, degree, monitor);
     return project(view, plane, monitor);
   }));
@@ -200,6 +237,39 @@ NumpyArray<double> project_on_cycle(const MatrixArray& points, const SimplexArra
 }  // namespace
 
 void bind_analysis(nb::module_& module) {
+  module.attr("STRATUM_MARKS") = ComplexStrata::kMarks;
+  module.def(
+      "count_shapes",
+      [](const Stratification& strata, nb::handle progress) {
+        return rows_of(run_monitored(
+            progress, [&](Monitor& monitor) { return count_shapes(strata, monitor); }));
+      },
+      "strata"_a, "progress"_a = nb::none());
+  module.def(
+      "overview",
+      [](const Complex& complex, nb::handle progress) {
+        return matrix_to_numpy(run_monitored(
+            progress, [&](Monitor& monitor) { return overview(complex, 0, monitor); }));
+      },
+      "complex"_a, "progress"_a = nb::none());
+  module.def("dominant_column",
+             [](const MatrixArray& points) { return dominant_column(view_of(points)); });
+  module.def("standardize", [](const MatrixArray& points) {
+    const MatrixView view = view_of(points);
+    return matrix_to_numpy(
+        run_monitored(nb::none(), [&](Monitor& monitor) { return standardize(view, monitor); }));
+  });
+  module.def("count_repeated_positions", [](const Complex& complex) {
+    return run_monitored(
+        nb::none(), [&](Monitor& monitor) { return count_repeated_positions(complex, monitor); });
+  });
+  module.def("outer_triangles", [](const Complex& complex) {
+    Triangles triangles = run_monitored(nb::none(), [&](Monitor& /*monitor*/) {
+      return triangulate(complex, outer_faces(complex));
+    });
+    return std::pair(to_numpy(std::move(triangles.corners), 3),
+                     to_numpy(std::move(triangles.faces)));
+  });
   module.def("choose_columns", &choose_named_columns, "names"_a, "values"_a, "required"_a,
              "progress"_a = nb::none());
   module.def("project_on_cycle", &project_on_cycle, "points"_a, "simplices"_a);
@@ -221,12 +291,14 @@ void bind_analysis(nb::module_& module) {
               "seed: int, progress: object = None) -> dict[str, typing.Any]"));
   module.def(
       "analyze_complex",
-      [](const Complex& complex, Index max_dim, std::uint64_t seed, nb::handle progress) {
+      [](const Complex& complex, Index max_dim, bool strata, std::uint64_t seed,
+         nb::handle progress) {
         return fields_of(run_released(progress, [&](const ProgressCallback& callback) {
-          return analyze(complex, {.max_dim = max_dim, .seed = seed, .progress = callback});
+          return analyze(
+              complex, {.max_dim = max_dim, .strata = strata, .seed = seed, .progress = callback});
         }));
       },
-      "complex"_a, "max_dim"_a, "seed"_a, "progress"_a = nb::none());
+      "complex"_a, "max_dim"_a, "strata"_a, "seed"_a, "progress"_a = nb::none());
   module.def(
       "analyze_image",
       [](const MatrixArray& values, const std::vector<Index>& shape, Index max_dim,

@@ -6,6 +6,7 @@
 
 #include "complex.hpp"
 #include "modules.hpp"
+#include "monitored.hpp"
 
 namespace cofacet::bindings {
 namespace {
@@ -22,15 +23,6 @@ NumpyArray<Index> to_rows(std::span<const StratumPair> pairs) {
   rows.reserve(2 * pairs.size());
   for (const auto& [lower, higher] : pairs) rows.insert(rows.end(), {lower, higher});
   return to_numpy(std::move(rows), 2);
-}
-
-/// Returns `work(monitor)`, run without the GIL.
-template <class Work>
-auto run_monitored(nb::handle progress, const Work& work) {
-  return run_released(progress, [&](const ProgressCallback& callback) {
-    Monitor monitor(callback);
-    return work(monitor);
-  });
 }
 
 void bind_facts(nb::module_& module) {

@@ -8,6 +8,7 @@
 
 #include "convert.hpp"
 #include "modules.hpp"
+#include "monitored.hpp"
 #include "space.hpp"
 
 namespace cofacet::bindings {
@@ -50,15 +51,6 @@ nb::dict strata_fields(CloudStrata result) {
   return fields;
 }
 
-/// Returns `work(monitor)`, run without the GIL.
-template <class Work>
-auto monitored(nb::handle progress, const Work& work) {
-  return run_released(progress, [&](const ProgressCallback& callback) {
-    Monitor monitor(callback);
-    return work(monitor);
-  });
-}
-
 }  // namespace
 
 void bind_stratifier(nb::module_& module) {
@@ -72,7 +64,7 @@ void bind_stratifier(nb::module_& module) {
          std::optional<Index> smoothing, nb::handle progress) {
         const StratifierOptions options{
             .radius = radius, .radii = radii, .max_dim = max_dim, .smoothing = smoothing};
-        return strata_fields(monitored(progress, [&](Monitor& monitor) {
+        return strata_fields(run_monitored(progress, [&](Monitor& monitor) {
           return Stratifier(space.space, options, monitor).result();
         }));
       },
@@ -86,7 +78,7 @@ void bind_stratifier(nb::module_& module) {
       .def(
           "__init__",
           [](LocalTest* self, const Space& space, Index max_dim) {
-            new (self) LocalTest(monitored(nb::none(), [&](Monitor& monitor) {
+            new (self) LocalTest(run_monitored(nb::none(), [&](Monitor& monitor) {
               return LocalTest(space.space, max_dim, monitor);
             }));
           },
@@ -95,7 +87,7 @@ void bind_stratifier(nb::module_& module) {
           "signatures",
           [](const LocalTest& self, const VectorArray<Index>& rows, double radius,
              std::optional<double> inner) {
-            const Signatures found = monitored(nb::none(), [&](Monitor& monitor) {
+            const Signatures found = run_monitored(nb::none(), [&](Monitor& monitor) {
               return self.run(span_of(rows), {radius, inner}, monitor);
             });
             return std::pair(integers(found.kinds), integers(found.bars, {}, found.degrees));
@@ -109,7 +101,7 @@ void bind_stratifier(nb::module_& module) {
              double reach) {
             std::optional<PointCloud> points;
             if (space != nullptr) points = std::get<PointCloud>(space->space);
-            new (self) StratumFinder(monitored(nb::none(), [&](Monitor& monitor) {
+            new (self) StratumFinder(run_monitored(nb::none(), [&](Monitor& monitor) {
               return StratumFinder(points, {labels.data(), labels.data() + labels.size()}, reach,
                                    monitor);
             }));
@@ -119,8 +111,8 @@ void bind_stratifier(nb::module_& module) {
           "place",
           [](const StratumFinder& self, const MatrixArray& points, nb::handle progress) {
             const MatrixView view = view_of(points);
-            const std::vector<Placement> placed =
-                monitored(progress, [&](Monitor& monitor) { return self.place(view, monitor); });
+            const std::vector<Placement> placed = run_monitored(
+                progress, [&](Monitor& monitor) { return self.place(view, monitor); });
             std::vector<double> distances(placed.size());
             std::ranges::transform(placed, distances.begin(), &Placement::distance);
             return std::tuple(integers(placed, &Placement::stratum),

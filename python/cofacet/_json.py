@@ -13,6 +13,16 @@ if TYPE_CHECKING:
 FORMAT = 1
 
 
+def heading(options: Mapping[str, object], sha256: str) -> dict[str, Any]:
+    """The fields that reproduce a run. An infinite option becomes None."""
+    return {
+        "format": FORMAT,
+        "version": cf.__version__,
+        "options": {name: finite_or_none(value) for name, value in options.items()},
+        "sha256": sha256,
+    }
+
+
 def document(
     persistence: "cf.Persistence | Barcode",
     *,
@@ -25,11 +35,7 @@ def document(
 
     `rows` is the number of rows used. An infinite death or option becomes None.
     """
-    return {
-        "format": FORMAT,
-        "version": cf.__version__,
-        "options": {name: finite_or_none(value) for name, value in options.items()},
-        "sha256": sha256,
+    return heading(options, sha256) | {
         "rows": rows,
         "columns": list(columns),
         "error_bound": finite_or_none(float(persistence.error_bound)),

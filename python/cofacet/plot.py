@@ -1,4 +1,4 @@
-"""Persistence diagrams, barcodes and cycles, drawn with matplotlib.
+"""Persistence diagrams, barcodes, cycles and strata, drawn with matplotlib.
 
 Each function draws on `ax`, or on a new figure, and returns the Axes.
 """
@@ -18,8 +18,10 @@ from ._persistence import Persistence
 if TYPE_CHECKING:
     from ._analyze import Analysis
     from ._complex import Complex
+    from ._stratification import Stratification
+    from ._stratifier import Stratifier
 
-__all__ = ["barcode", "cycle", "diagram"]
+__all__ = ["barcode", "cycle", "diagram", "strata"]
 
 _RULE_COLOR = "#aab2be"
 _UNITS = {"rips": "Distance", "alpha": "Radius"}
@@ -146,6 +148,39 @@ def cycle(
     return ax
 
 
+def strata(
+    s: "Stratification | Stratifier",
+    X: ArrayLike | None = None,
+    *,
+    poset: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a complex or the points of a fitted `Stratifier` by stratum, and the poset beside it.
+
+    `X` has a row for each vertex or point, and by default is their positions. A complex without
+    any is laid out; a fit to distances needs `X`. Three columns are seen aslant, or as they are on
+    3-D axes, and more through three principal components. The poset takes the right part of
+    the room of `ax`, as the figure's last axes.
+
+    Examples
+    --------
+    >>> import cofacet as cf
+    >>> eight = cf.Complex([[0, 1], [1, 2], [0, 2], [0, 3], [3, 4], [0, 4]])
+    >>> ax = cf.plot.strata(cf.stratify(eight))
+    >>> [text.get_text() for text in ax.figure.axes[-1].texts]
+    ['0', '1', '2']
+    """
+    from ._poset_figure import axes_beside, draw_poset
+    from ._strata_figure import strata_figure
+
+    figure = strata_figure(s, X)
+    ax = ax or _new_axes(figsize=(9, 4.8) if poset else None)
+    figure.draw(ax)
+    if poset:
+        draw_poset(axes_beside(ax), figure)
+    return ax
+
+
 def _bars_of(p: Any) -> Bars:
     bars = getattr(p, "persistence", p)
     if not hasattr(bars, "significant"):
@@ -153,11 +188,11 @@ def _bars_of(p: Any) -> Bars:
     return cast(Bars, bars)
 
 
-def _new_axes() -> Axes:
+def _new_axes(figsize: tuple[float, float] | None = None) -> Axes:
     # Only here, so that a caller who brings a Figure of their own needs no backend.
     import matplotlib.pyplot as plt
 
-    return plt.subplots(layout="constrained")[1]
+    return plt.subplots(figsize=figsize, layout="constrained")[1]
 
 
 def _label(k: int) -> str:

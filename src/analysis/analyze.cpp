@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include <cofacet/analysis/cycle_view.hpp>
+#include <cofacet/calculus/circular.hpp>
 #include <cofacet/core/errors.hpp>
 
+#include "junctions.hpp"
 #include "picture.hpp"
 #include "row_sets.hpp"
 #include "survey.hpp"
@@ -27,13 +30,30 @@ constexpr Index kFeaturesPerDegree = 20;
 /// Each use of randomness has its own stream, so that one does not shift another.
 struct Streams {
   explicit Streams(Random seeds)
-      : pool(seeds.bits()), sample(seeds.bits()), shuffle(seeds.bits()), picture(seeds.bits()) {}
+      : pool(seeds.bits()),
+        sample(seeds.bits()),
+        shuffle(seeds.bits()),
+        picture(seeds.bits()),
+        strata(seeds.bits()),
+        anchors(seeds.bits()) {}
 
   Random pool;
   Random sample;
   Random shuffle;
   Random picture;
+  Random strata;
+  Random anchors;
 };
+
+/// Column i of `angles` belongs to loop i.
+void give_angles(const Matrix& angles, std::span<Feature> loops) {
+  for (Index i = 0; i < std::ssize(loops); ++i) {
+    std::vector<double> column(angles.rows());
+    for (Index row = 0; row < angles.rows(); ++row) column[row] = angles(row, i);
+    const auto is_missing = [](double angle) { return std::isnan(angle); };
+    if (!std::ranges::all_of(column, is_missing)) loops[i].angles = std::move(column);
+  }
+}
 
 /// One run of `analyze`.
 class Analyst {
@@ -47,8 +67,10 @@ class Analyst {
 
   Analysis of_distances(const MetricSpace& space) {
     const bool is_whole = std::ssize(pool_) == size_of(space);
-    return conclude(space, detail::survey(is_whole ? space : select_rows(space, pool_), stages_, 0,
-                                          streams_.sample, monitor_));
+    const MetricSpace pooled = is_whole ? space : select_rows(space, pool_);
+    Survey survey = detail::survey(pooled, stages_, 0, streams_.sample, monitor_);
+    return conclude(space, std::move(survey),
+                    detail::find_branching(pooled, streams_.strata, monitor_));
   }
 
   Analysis of_points(const PointCloud& cloud, Scale scale) {
@@ -65,7 +87,7 @@ class Analyst {
     }
     Analysis result = conclude(
         chosen.view == View::as_given ? cloud : chosen.map(points, cloud.metric(), monitor_),
-        std::move(chosen.survey));
+        std::move(chosen.survey), std::move(chosen.branching));
     result.view = chosen.view;
     result.views_tried = std::move(tried);
     result.picture.share *= chosen.map.share();
@@ -77,29 +99,35 @@ class Analyst {
     View view;
     detail::ViewMap map;
     Survey survey;
+    detail::Branching branching;
   };
 
-  /// Loops and voids decide first, then pieces, then which view suits the columns' units.
-  static std::array<bool, 3> merit(const Look& look, View fallback) {
-    return {look.survey.has_holes(), look.survey.split.count > 1, look.view == fallback};
+  /// Loops and voids decide first, then junctions, then pieces, then which view suits the columns'
+  /// units.
+  static std::array<bool, 4> merit(const Look& look, View fallback) {
+    return {look.survey.has_holes(), look.branching.found(), look.survey.split.count > 1,
+            look.view == fallback};
   }
 
   Look look_at(MatrixView points, View view, Metric metric) {
     detail::ViewMap map(points, view, monitor_);
     const double step = measures_angles(metric) ? 0 : map.rounding_step(points);
-    Survey survey =
-        detail::survey(map(points, metric, monitor_), stages_, step, streams_.sample, monitor_);
+    const MetricSpace space = map(points, metric, monitor_);
+    Survey survey = detail::survey(space, stages_, step, streams_.sample, monitor_);
     const auto shuffled = [&]() -> MetricSpace {
       const Matrix mixed = detail::shuffle_columns(points, metric, streams_.shuffle);
       return detail::ViewMap(mixed.view(), view, monitor_)(mixed.view(), metric, monitor_);
     };
     detail::discount(survey, shuffled, streams_.sample, monitor_);
-    return {view, std::move(map), std::move(survey)};
+    return {view, std::move(map), std::move(survey),
+            detail::find_branching(space, streams_.strata, monitor_)};
   }
 
   /// Carries a survey of the pool over to all rows.
-  Analysis conclude(const MetricSpace& space, Survey survey) {
+  Analysis conclude(const MetricSpace& space, Survey survey, detail::Branching branching) {
     Analysis result;
+    branching.rows = detail::rows_at(pool_, branching.rows);
+    result.strata = detail::label_rows(std::move(branching), space, streams_.anchors, monitor_);
     result.searches = std::move(survey.searches);
     for (const StageResult& done : survey.stages) {
       const std::vector<Index> rows = detail::rows_at(pool_, done.sample.rows);
@@ -113,8 +141,13 @@ class Analyst {
           continue;
         }
         const Index count = std::min(std::ssize(search.significant), kFeaturesPerDegree);
-        for (const Index bar : std::span(search.significant).first(count)) {
+        const std::span<const Index> bars = std::span(search.significant).first(count);
+        for (const Index bar : bars) {
           result.features.push_back(trace(done.persistence, degree, bar, rows));
+        }
+        if (degree == 1 && count > 0) {
+          give_angles(loop_angles(space, rows, done.persistence, bars, monitor_),
+                      std::span(result.features).last(count));
         }
       }
     }

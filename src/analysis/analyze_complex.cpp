@@ -1,6 +1,7 @@
 #include <cofacet/analysis/analyze_complex.hpp>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include <cofacet/analysis/cycle_view.hpp>
@@ -8,6 +9,7 @@
 #include <cofacet/core/errors.hpp>
 #include <cofacet/homology/filtration.hpp>
 #include <cofacet/metric/duplicates.hpp>
+#include <cofacet/strata/stratum.hpp>
 
 #include "complex_sketch.hpp"
 #include "gluing.hpp"
@@ -15,19 +17,6 @@
 
 namespace cofacet {
 namespace {
-
-Pieces pieces_of(const Complex& complex) {
-  Pieces pieces{.labels = components(complex), .sizes = {}, .min_size = 1};
-  std::vector<Index> sizes(std::ranges::max(pieces.labels) + 1);
-  for (const Index piece : pieces.labels) ++sizes[piece];
-  std::vector<Index> order = detail::all_rows(std::ssize(sizes));
-  std::ranges::sort(order, {}, [&](Index piece) { return std::pair(-sizes[piece], piece); });
-  std::vector<Index> rank(order.size());
-  for (Index i = 0; i < std::ssize(order); ++i) rank[order[i]] = i;
-  pieces.labels = detail::rows_at(rank, pieces.labels);
-  pieces.sizes = detail::rows_at(sizes, order);
-  return pieces;
-}
 
 /// A prime that divides no order of torsion, so that homology modulo it has the rational ranks.
 Index faithful_field(std::span<const HomologyGroup> groups) {
@@ -111,19 +100,44 @@ std::vector<CellCycle> find_cycles(const Complex& complex, const ComplexAnalysis
 
 }  // namespace
 
+std::vector<ShapeCount> count_shapes(const Stratification& strata, Monitor& monitor) {
+  std::vector<ShapeCount> counts;
+  std::map<std::pair<int, std::string>, std::size_t> places;
+  const std::vector<Stratum> described = describe(strata, monitor);
+  for (Index i = 0; i < strata.size(); ++i) {
+    const Stratum& stratum = described[i];
+    const auto [place, is_new] = places.try_emplace({stratum.dim, stratum.shape}, counts.size());
+    if (is_new) counts.push_back({.dim = stratum.dim, .shape = stratum.shape});
+    ++counts[place->second].strata;
+    counts[place->second].cells += std::ssize(strata.members[stratum.dim][i]);
+  }
+  std::ranges::sort(counts, {}, [](const ShapeCount& count) {
+    return std::tuple(-count.dim, -count.cells, std::string_view(count.shape));
+  });
+  return counts;
+}
+
+Index count_repeated_positions(const Complex& complex, Monitor& monitor) {
+  const Matrix* points = complex.points();
+  if (points == nullptr || points->rows() == 0) return 0;
+  return points->rows() - std::ssize(find_duplicates(PointCloud(points->view()), monitor).distinct);
+}
+
 ComplexAnalysis analyze(const Complex& complex, const ComplexAnalysisOptions& options) {
   if (complex.dim() < 0) reject("analyze: the complex is empty.");
   if (options.max_dim < 0) reject("analyze: max_dim must be 0 or more, got ", options.max_dim, ".");
   Monitor monitor(options.progress);
   ComplexAnalysis analysis;
   analysis.homology = homology(complex, options.progress);
-  analysis.pieces = pieces_of(complex);
+  analysis.pieces = detail::pieces_of(complex);
   analysis.gluing = detail::find_gluing(complex, monitor);
   analysis.surface =
       detail::find_surface(complex, analysis.gluing, std::ssize(analysis.pieces.sizes), monitor);
-  if (const Matrix* points = complex.points()) {
-    analysis.repeated_positions =
-        points->rows() - std::ssize(find_duplicates(PointCloud(points->view()), monitor).distinct);
+  analysis.repeated_positions = count_repeated_positions(complex, monitor);
+  if (options.strata) {
+    Stratification strata = stratify(complex, {}, monitor);
+    std::vector<ShapeCount> shapes = count_shapes(strata, monitor);
+    analysis.strata = {std::move(strata), std::move(shapes), {}};
   }
   analysis.features = find_cycles(complex, analysis, options.max_dim, monitor);
   detail::sketch_complex(complex, options.seed, analysis, monitor);

@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include <cofacet/analysis/cycle_view.hpp>
+#include <cofacet/analysis/overview.hpp>
+#include <cofacet/core/errors.hpp>
 #include <cofacet/core/threads.hpp>
 
 #include "canvas.hpp"
@@ -28,6 +30,9 @@ constexpr Index kMostLooseCells = 10'000;
 constexpr float kLargeTriangle = 100;
 constexpr double kMostFilledPixels = 2e8;
 constexpr float kMarkRadius = 2.2F;
+constexpr float kThinRadius = 1;
+constexpr Index kFewMarks = 300;
+constexpr Index kMostMarks = 100'000;
 
 double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 Vector cross(const Vector& a, const Vector& b) {
@@ -74,35 +79,19 @@ struct Box {
 
 /// What is drawn of a complex.
 struct Model {
-  std::vector<std::array<Vertex, 3>> triangles;
+  Triangles triangles;
   std::vector<Cell> outlines;  ///< Edges on those, if they are few.
   std::vector<Cell> loose_edges;
   std::vector<Vertex> dots;
 };
 
-/// Calls `visit` on triangles that cover a 2-cell.
-template <class Visit>
-void for_triangles(const Complex& complex, Cell face, const Visit& visit) {
-  const Vertex apex = complex.cells(2)[face][0];
-  for (const Cell edge : complex.facets(2)[face]) {
-    const std::span<const Cell> ends = complex.cells(1)[edge];
-    if (ends[0] != apex && ends[1] != apex) visit(std::array{apex, ends[0], ends[1]});
-  }
-}
-
 Model model_of(const Complex& complex, Random random) {
   Model model;
-  const bool is_embedded = complex.points() != nullptr;
-  // The faces between two solids cannot be seen.
-  const std::vector<Cell> solids = count_cofacets(complex, 2);
-  std::vector<Cell> faces;
-  for (Cell face = 0; is_embedded && face < solids.size(); ++face) {
-    if (solids[face] != 2 || complex.dim() > 3) faces.push_back(face);
-  }
+  const std::vector<Cell> faces =
+      complex.points() != nullptr ? outer_faces(complex) : std::vector<Cell>();
+  model.triangles = triangulate(complex, faces);
   std::vector<bool> is_on_face(complex.size(1));
-  model.triangles.reserve(faces.size());
   for (const Cell face : faces) {
-    for_triangles(complex, face, [&](const auto& corners) { model.triangles.push_back(corners); });
     for (const Cell edge : complex.facets(2)[face]) is_on_face[edge] = true;
   }
   const std::vector<Cell> sides = count_cofacets(complex, 1);
@@ -162,27 +151,52 @@ class Scene {
   }
 
   void mark(Index degree, std::span<const Cell> cells, Index mark, float radius = kMarkRadius) {
+    if (degree == 2) {
+      for_triangles(triangulate(complex_, cells), [&](Spot a, Spot b, Spot c, Cell /*face*/) {
+        canvas_.mark_triangle(a, b, c, mark);
+      });
+      return;
+    }
     for (const Cell cell : cells) {
-      if (degree == 2) {
-        for_triangles(complex_, cell, [&](const auto& at) {
-          canvas_.mark_triangle(spots_[at[0]], spots_[at[1]], spots_[at[2]], mark);
-        });
-      } else {
-        const std::span<const Cell> ends = complex_.cells(static_cast<int>(degree))[cell];
-        canvas_.mark_line(spots_[ends.front()], spots_[ends.back()], radius, mark);
+      const std::span<const Cell> ends = complex_.cells(static_cast<int>(degree))[cell];
+      canvas_.mark_line(spots_[ends.front()], spots_[ends.back()], radius, mark);
+    }
+  }
+
+  /// Gives what is drawn the mark of its stratum, and traces the lower strata on it.
+  void mark_strata(const Model& model, const Stratification& strata) {
+    constexpr Index kMarks = ComplexStrata::kMarks;
+    for_triangles(model.triangles, [&](Spot a, Spot b, Spot c, Cell face) {
+      canvas_.mark_triangle(a, b, c, strata.labels[2][face] % kMarks);
+    });
+    const float radius = std::ssize(model.loose_edges) < kFewMarks ? kMarkRadius : kThinRadius;
+    for (const Cell& edge : model.loose_edges) {
+      mark(1, {&edge, 1}, strata.labels[1][edge] % kMarks, radius);
+    }
+    const bool has_faces = !model.triangles.faces.empty();
+    for (int k = has_faces ? 1 : 0; k >= 0; --k) {
+      std::vector<Cell> lower;
+      for (Cell cell = 0; cell < strata.cell_dims[k].size(); ++cell) {
+        if (strata.cell_dims[k][cell] != k) continue;
+        if (k == 0 || !complex_.cofacets(1)[cell].empty()) lower.push_back(cell);
       }
+      const std::vector<Index> drawn = random_rows(std::ssize(lower), kMostMarks, Random(0));
+      const float size = k == 1 ? kThinRadius : std::ssize(lower) < kFewMarks ? 3.5F : 1.3F;
+      for (const Index i : drawn) mark(k, {&lower[i], 1}, kMarks, size);
     }
   }
 
   [[nodiscard]] Sketch release() && { return std::move(canvas_).release(); }
 
  private:
-  void draw(const Model& model) {
+  /// Calls `visit(a, b, c, face)` on those in sight.
+  template <class Visit>
+  void for_triangles(const Triangles& triangles, const Visit& visit) const {
     double filled = 0;
-    for (const auto& [i, j, k] : model.triangles) {
-      const Spot a = spots_[i];
-      const Spot b = spots_[j];
-      const Spot c = spots_[k];
+    for (std::size_t i = 0; i < triangles.faces.size(); ++i) {
+      const Spot a = spots_[triangles.corners[3 * i]];
+      const Spot b = spots_[triangles.corners[3 * i + 1]];
+      const Spot c = spots_[triangles.corners[3 * i + 2]];
       const auto side = [](std::initializer_list<float> at, Index count) {
         const auto limit = static_cast<float>(count);
         return std::clamp(std::max(at), 0.0F, limit) - std::clamp(std::min(at), 0.0F, limit);
@@ -190,8 +204,14 @@ class Scene {
       const float size = side({a.x, b.x, c.x}, kSketchSide) * side({a.y, b.y, c.y}, kRows);
       if (size > kLargeTriangle) filled += size;
       if (size == 0 || (size > kLargeTriangle && filled > kMostFilledPixels)) continue;
-      canvas_.fill(a, b, c, shade_of(a, b, c));
+      visit(a, b, c, triangles.faces[i]);
     }
+  }
+
+  void draw(const Model& model) {
+    for_triangles(model.triangles, [&](Spot a, Spot b, Spot c, Cell /*face*/) {
+      canvas_.fill(a, b, c, shade_of(a, b, c));
+    });
     const auto draw_edges = [&](std::span<const Cell> edges, float radius, float share) {
       for (const Cell edge : edges) {
         const std::span<const Cell> ends = complex_.cells(1)[edge];
@@ -253,16 +273,27 @@ void sketch_complex(const Complex& complex, std::uint64_t seed, ComplexAnalysis&
   const Camera overview = overview_camera(extents);
   analysis.picture = layout.picture(overview.right, overview.up, monitor);
 
+  const bool has_seams = complex.dim() == 2 && complex.points() != nullptr;
+  const auto mark_defects = [&](Scene& scene, Index mark) {
+    if (!has_seams) return;
+    scene.mark(1, analysis.gluing.junctions, mark);
+    scene.mark(0, analysis.gluing.pinches, mark, 5);
+  };
+  const auto sketch_strata = [&] {
+    if (!analysis.strata || analysis.strata->stratification.size() < 2) return;
+    Scene scene(complex, model, points, overview, {});
+    scene.mark_strata(model, analysis.strata->stratification);
+    mark_defects(scene, ComplexStrata::kMarks + 1);
+    analysis.strata->sketch = std::move(scene).release();
+  };
   const auto sketch_whole = [&] {
     Scene scene(complex, model, points, overview, {});
     const Index count = std::ssize(analysis.features);
-    const bool has_seams = complex.dim() == 2 && complex.points() != nullptr;
     if (has_seams) scene.mark(1, analysis.gluing.boundary, count, 1.3F);
     for (Index i = 0; i < count; ++i) {
       if (analysis.features[i].degree == 1) scene.mark(1, analysis.features[i].cells, i);
     }
-    if (has_seams) scene.mark(1, analysis.gluing.junctions, count + 1);
-    if (has_seams) scene.mark(0, analysis.gluing.pinches, count + 1, 5);
+    mark_defects(scene, count + 1);
     analysis.sketch = std::move(scene).release();
   };
   const auto sketch_feature = [&](CellCycle& feature) {
@@ -278,12 +309,32 @@ void sketch_complex(const Complex& complex, std::uint64_t seed, ComplexAnalysis&
     scene.mark(feature.degree, feature.cells, 0);
     feature.sketch = std::move(scene).release();
   };
-  const Index count = std::ssize(analysis.features) + 1;
+  const Index count = std::ssize(analysis.features) + 2;
   monitor.begin("drawing", count);
   parallel_ranges(count, 1, monitor, [&](Index i, Index /*end*/) {
-    i == 0 ? sketch_whole() : sketch_feature(analysis.features[i - 1]);
+    if (i == 0) sketch_whole();
+    if (i == 1) sketch_strata();
+    if (i >= 2) sketch_feature(analysis.features[i - 2]);
     monitor.advance(1);
   });
 }
 
 }  // namespace cofacet::detail
+
+namespace cofacet {
+
+Matrix overview(const Complex& complex, std::uint64_t seed, Monitor& monitor) {
+  if (complex.dim() < 0) reject("overview: the complex is empty.");
+  const Pieces pieces = detail::pieces_of(complex);
+  const detail::Layout layout(complex, pieces, Random(seed), monitor);
+  Matrix points = layout.points();
+  const detail::Camera camera = detail::overview_camera(detail::extents_of(points));
+  const std::array axes = {camera.right, camera.up, camera.towards()};
+  for (Index row = 0; row < points.rows(); ++row) {
+    const detail::Vector point = detail::row_of(points, row);
+    for (int i = 0; i < 3; ++i) points(row, i) = detail::dot(axes[i], point);
+  }
+  return points;
+}
+
+}  // namespace cofacet

@@ -4,7 +4,7 @@
 
 namespace cofacet::detail {
 
-/// Sets the `picture` and `sketch` of an analysis, and the sketch of each of its features.
+/// Sets the `picture` and `sketch` of an analysis, and the sketches of its features and strata.
 void sketch_complex(const Complex& complex, std::uint64_t seed, ComplexAnalysis& analysis,
                     Monitor& monitor);
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <cofacet/complex/parts.hpp>
 #include <cofacet/core/union_find.hpp>
+
+#include "row_sets.hpp"
 
 namespace cofacet::detail {
 namespace {
@@ -71,6 +74,19 @@ bool is_orientable(const Complex& surface, Monitor& monitor) {
 }
 
 }  // namespace
+
+Pieces pieces_of(const Complex& complex) {
+  Pieces pieces{.labels = components(complex), .sizes = {}, .min_size = 1};
+  std::vector<Index> sizes(std::ranges::max(pieces.labels) + 1);
+  for (const Index piece : pieces.labels) ++sizes[piece];
+  std::vector<Index> order = all_rows(std::ssize(sizes));
+  std::ranges::sort(order, {}, [&](Index piece) { return std::pair(-sizes[piece], piece); });
+  std::vector<Index> rank(order.size());
+  for (Index i = 0; i < std::ssize(order); ++i) rank[order[i]] = i;
+  pieces.labels = rows_at(rank, pieces.labels);
+  pieces.sizes = rows_at(sizes, order);
+  return pieces;
+}
 
 std::vector<Cell> count_cofacets(const Complex& complex, int k) {
   std::vector<Cell> counts(complex.size(k));

@@ -4,6 +4,9 @@
 
 namespace cofacet::detail {
 
+/// The connected components, by falling size.
+[[nodiscard]] Pieces pieces_of(const Complex& complex);
+
 [[nodiscard]] Gluing find_gluing(const Complex& complex, Monitor& monitor);
 
 /// Empty unless the complex is a surface. It has `pieces` components.

@@ -17,6 +17,9 @@ constexpr Index kMostEdgesLaidOutAgain = 100'000;
 constexpr Index kMostPiecesLaidOut = 100;
 /// Each anchor of the scaling costs a search through all edges.
 constexpr Index kMostEdgesSearched = 5'000'000;
+constexpr Index kMostSpreadOut = 100;
+constexpr Index kSweeps = 60;
+constexpr double kShake = 0.2;
 constexpr Index kFittedVertices = 10'000;
 
 Matrix in_three_columns(const Matrix& points) {
@@ -25,6 +28,42 @@ Matrix in_three_columns(const Matrix& points) {
     std::ranges::copy(points.row(row), padded.row(row).begin());
   }
   return padded;
+}
+
+/// Classical scaling puts vertices that a symmetry swaps at one place. Sweeps of stress
+/// majorisation (Gansner, Koren and North 2004), from a shaken start, part them.
+void spread_out(Matrix& places, const DistanceGraph& graph, Random random) {
+  const Index count = places.rows();
+  std::vector<std::vector<double>> hops(count, std::vector<double>(count, HUGE_VAL));
+  for (Index i = 0; i < count; ++i) {
+    hops[i][i] = 0;
+    for (const Vertex j : graph.neighbours(i)) hops[i][j] = 1;
+    for (double& coordinate : places.row(i)) coordinate += kShake * (random.uniform() - 0.5);
+  }
+  for (Index k = 0; k < count; ++k) {
+    for (std::vector<double>& from : hops) {
+      for (Index j = 0; j < count; ++j) from[j] = std::min(from[j], from[k] + hops[k][j]);
+    }
+  }
+  for (Index step = 0; step < kSweeps * count; ++step) {
+    const Index i = step % count;
+    double x = 0;
+    double y = 0;
+    double total = 0;
+    for (Index j = 0; j < count; ++j) {
+      const double dx = places(i, 0) - places(j, 0);
+      const double dy = places(i, 1) - places(j, 1);
+      const double length = std::sqrt(dx * dx + dy * dy);
+      if (length == 0) continue;
+      const double weight = 1 / (hops[i][j] * hops[i][j]);
+      x += weight * (places(j, 0) + hops[i][j] * dx / length);
+      y += weight * (places(j, 1) + hops[i][j] * dy / length);
+      total += weight;
+    }
+    if (total == 0) continue;
+    places(i, 0) = x / total;
+    places(i, 1) = y / total;
+  }
 }
 
 Matrix in_unit_box(Matrix points) {
@@ -112,6 +151,9 @@ void Layout::lay_out_pieces(Random random, Monitor& monitor) {
       const Index anchors = std::min<Index>(kMostEdgesSearched / (complex_.size(1) + 1), 200);
       graphs_.emplace_back(graph_of(pieces_.sizes[piece], std::move(edges[piece]), monitor));
       own = draw_picture(graphs_.back(), random, monitor, anchors);
+      if (pieces_.sizes[piece] <= kMostSpreadOut) {
+        spread_out(own.coordinates, std::get<DistanceGraph>(graphs_.back()), random);
+      }
     }
     if (piece == 0) unscaled_.share = own.share;
     const double side = side_of(piece);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace cofacet::detail {
 namespace {
@@ -130,3 +131,21 @@ Matrix shuffle_columns(MatrixView points, Metric metric, Random& random) {
 }
 
 }  // namespace cofacet::detail
+
+namespace cofacet {
+
+Matrix standardize(MatrixView points, Monitor& monitor) {
+  return detail::ViewMap(points, View::standardized, monitor).standardize(points);
+}
+
+std::optional<Index> dominant_column(MatrixView points) {
+  std::vector<double> spreads = detail::column_spreads(points, column_means(points));
+  if (spreads.size() < 2) return std::nullopt;
+  const auto widest = std::ranges::max_element(spreads);
+  const double spread = std::exchange(*widest, 0);
+  const double next = std::ranges::max(spreads);
+  if (next > 0 && spread > detail::kLikeSpread * next) return widest - spreads.begin();
+  return std::nullopt;
+}
+
+}  // namespace cofacet

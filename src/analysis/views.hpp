@@ -29,9 +29,10 @@ class ViewMap {
   /// The widest step of any column, in the view's units: a gap that rounding or a label explains.
   [[nodiscard]] double rounding_step(MatrixView points) const;
 
- private:
+  /// Only for a view that standardises.
   [[nodiscard]] Matrix standardize(MatrixView points) const;
 
+ private:
   std::vector<double> means_;    // Empty unless the view standardises.
   std::vector<double> spreads_;  // Positive.
   std::optional<Frame> components_;

@@ -46,6 +46,22 @@ BOOST_AUTO_TEST_CASE(a_column_in_other_units_needs_standardising) {
   BOOST_TEST(analyze(points.view(), {.scale = Scale::none}).features.empty());
 }
 
+BOOST_AUTO_TEST_CASE(a_figure_eight_has_a_junction_and_two_angles) {
+  Matrix points = noisy_circle(800);
+  for (Index row = 0; row < points.rows(); ++row) {
+    const double angle = std::atan2(points(row, 1), points(row, 0));
+    points(row, 0) = std::sin(angle);
+    points(row, 1) = std::sin(angle) * std::cos(angle);
+  }
+  const Analysis result = analyze(points.view());
+  BOOST_TEST_REQUIRE(result.strata.junctions == std::vector<Index>{2});
+  for (Index row = 0; row < points.rows(); ++row) {
+    if (result.strata.labels[row] == 2) BOOST_TEST(std::abs(points(row, 0)) < 0.15);
+  }
+  BOOST_TEST_REQUIRE(result.features.size() == 2);
+  for (const Feature& loop : result.features) BOOST_TEST(loop.angles.size() == 800);
+}
+
 BOOST_AUTO_TEST_CASE(threads_change_nothing) {
   const Matrix points = noisy_circle(1500);
   set_threads(1);

@@ -46,7 +46,17 @@ def test_columns_that_are_asked_for_are_used(frame):
 def test_labels_keep_a_frames_index(frame):
     labels = cf.analyze(frame).labels
     assert labels.index.equals(frame.index)
-    assert list(labels) == ["row", "left_out", "piece", "loop_1", "x", "y"]
+    assert list(labels) == [
+        "row",
+        "left_out",
+        "piece",
+        "stratum",
+        "junction",
+        "loop_1",
+        "angle_1",
+        "x",
+        "y",
+    ]
     assert labels.loc["r3", "left_out"] == "missing value"
     assert labels.loc["r5", "y"] == frame.loc["r5", "y"]
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import clouds
 import cofacet as cf
 import planted
 
@@ -121,3 +122,23 @@ def test_an_image_has_its_marks_and_both_diagrams(tmp_path, page):
     np.testing.assert_allclose(
         np.median(np.argwhere(is_loop_color), axis=0) / scale, (65, 85), atol=3
     )
+
+
+def test_in_a_browser_strata_and_angles_colour_the_rows(page, tmp_path):
+    complaints = []
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    result = cf.analyze(clouds.sample("eight", count=500))
+    result.to_html(tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    page.wait_for_selector("#strata-picture .point", state="attached")
+
+    def colours(plot):
+        points = page.locator(f"{plot} .point")
+        return points.evaluate_all("(points) => points.map((point) => point.style.fill)")
+
+    shown = colours("#strata-picture")
+    assert sorted(map(shown.count, set(shown))) == sorted(result.strata.sizes)
+    page.select_option("#coloring", label="angle around loop 2")
+    assert len(set(colours("#picture"))) > 100
+    assert "360°" in page.locator("#findings .legend").inner_text()
+    assert not complaints

@@ -4,11 +4,13 @@
 #include <limits>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <cofacet/homology/persistence.hpp>
 #include <cofacet/linalg/matrix.hpp>
 #include <cofacet/metric/metric_space.hpp>
+#include <cofacet/strata/stratifier.hpp>
 
 namespace cofacet {
 
@@ -50,6 +52,21 @@ struct Pieces {
   Index min_size = 0;                                    ///< A smaller group is no piece.
 };
 
+/// Where the rows branch or cross, and the pieces that meet there. Without a junction, all lists
+/// are empty.
+struct Strata {
+  double score = 0;  ///< This and the next four are as in `CloudStrata`.
+  bool clear = false;
+  double radius = 0;
+  Index points = 0;  ///< The number of rows that were tested.
+  Index smoothing = 1;
+
+  std::vector<Index> junctions;                ///< The singular strata that are findings, rising.
+  std::vector<CloudStratum> strata;            ///< By falling dimension, and without Betti numbers.
+  std::vector<std::pair<Index, Index>> order;  ///< Those that touch, the lower first.
+  std::vector<Index> labels;                   ///< For each row its stratum, or -1.
+};
+
 enum class PictureMethod : std::uint8_t { columns, pca, mds, graph_mds };
 
 struct Picture {
@@ -67,6 +84,9 @@ struct Feature {
   std::vector<std::vector<Index>> parts;
   Matrix picture;                  ///< The `shown_rows` on the cycle's plane, in two columns.
   std::vector<std::uint8_t> near;  ///< For each of them, whether it lies near the cycle.
+  /// Each row's angle around a loop, in [0, 2 pi); NaN if no path joins the row to it. Empty for a
+  /// void, and for a loop that gives no row an angle.
+  std::vector<double> angles = {};
 };
 
 struct Analysis {
@@ -74,14 +94,15 @@ struct Analysis {
   std::vector<View> views_tried;
   std::vector<Search> searches;  ///< By degree, from 0.
   Pieces pieces;
+  Strata strata;
   std::vector<Feature> features;  ///< By degree and longest first; at most 20 a degree.
   Picture picture;
   std::vector<Index> shown_rows;  ///< Rising: up to 3,000 at random, and those of every feature.
 };
 
-/// Finds the pieces, loops and voids of points of shape (n, d), preferring no finding to an
-/// invented one. It reports the first view of the columns in which a loop or void stands out both
-/// from noise and from the bars of shuffled columns. docs/analyze.md has the rules. Choose the
+/// Finds the pieces, loops, voids and junctions of points of shape (n, d), preferring no finding to
+/// an invented one. It reports the first view of the columns in which a loop or void stands out
+/// both from noise and from the bars of shuffled columns. docs/analyze.md has the rules. Choose the
 /// columns first, with `choose_columns`. Beyond a fixed number of rows, time and memory are linear
 /// in n.
 /// @throws std::invalid_argument on a bad option, and as PointCloud does; OutOfMemory; Cancelled.
@@ -90,6 +111,13 @@ struct Analysis {
 /// The same for any space. Distances have one view, and no columns to shuffle. A PointCloud's own
 /// metric replaces `options.metric`.
 [[nodiscard]] Analysis analyze(const MetricSpace& space, const AnalysisOptions& options = {});
+
+/// Each column with mean 0 and standard deviation 1, or all 0 if it is constant.
+[[nodiscard]] Matrix standardize(MatrixView points, Monitor& monitor);
+
+/// The column whose standard deviation is over ten times that of every other, if another varies.
+/// Distances between such rows show little but that column.
+[[nodiscard]] std::optional<Index> dominant_column(MatrixView points);
 
 /// From "auto", "none" or "standard".
 /// @throws std::invalid_argument on any other name.

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <cofacet/analysis/analyze.hpp>
 #include <cofacet/analysis/sketch.hpp>
 #include <cofacet/homology/homology.hpp>
+#include <cofacet/strata/stratification.hpp>
 
 namespace cofacet {
 
@@ -37,11 +39,33 @@ struct CellCycle {
   Sketch sketch;  ///< With the cycle as mark 0.
 };
 
+/// The strata of one shape.
+struct ShapeCount {
+  int dim = 0;
+  std::string shape;
+  Index strata = 0;
+  Index cells = 0;  ///< Of dimension `dim`, in all of them.
+};
+
+/// By falling dimension, and then by falling number of cells.
+[[nodiscard]] std::vector<ShapeCount> count_shapes(const Stratification& strata, Monitor& monitor);
+
+struct ComplexStrata {
+  /// Stratum i has the mark i modulo this. The next mark is for the lower strata of the sketch's
+  /// cells, and the one after that for the junctions and pinches of a surface.
+  static constexpr Index kMarks = 8;
+
+  Stratification stratification;
+  std::vector<ShapeCount> shapes;
+  Sketch sketch;  ///< Empty if there is only one stratum.
+};
+
 struct ComplexAnalysis {
   std::vector<HomologyGroup> homology;
   Pieces pieces;  ///< The connected components; sizes count vertices.
   Gluing gluing;
   std::optional<Surface> surface;
+  std::optional<ComplexStrata> strata;
   Index repeated_positions = 0;     ///< Vertices that lie exactly at an earlier one.
   std::vector<CellCycle> features;  ///< By degree, of 1 and 2; at most kMaxSketches of each.
   /// The vertices in the sketch's plane: a view of their positions, or without any a layout.
@@ -51,8 +75,12 @@ struct ComplexAnalysis {
   Sketch sketch;
 };
 
+/// The number of vertices that lie exactly at an earlier one; 0 without positions.
+[[nodiscard]] Index count_repeated_positions(const Complex& complex, Monitor& monitor);
+
 struct ComplexAnalysisOptions {
   Index max_dim = 2;       ///< The highest degree whose cycles are listed and drawn.
+  bool strata = true;      ///< Whether to stratify it.
   std::uint64_t seed = 0;  ///< For the layout of a complex without positions.
   ProgressCallback progress = {};
 };

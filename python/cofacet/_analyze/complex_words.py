@@ -4,10 +4,11 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from .._drawing import BOUNDARY_HUE, JUNCTION_HUE, TORSION_HUE, degree_noun
-from .._plural import count, count_cells
+from .._plural import count, count_cells, series
 from .._read.result import is_a_doubt
+from .._strata_outline import DefectGroup, by_dimension, cell_text
 from .parts import Cycle
-from .story import Card, Finding, Story, cards_title, list_members, series
+from .story import Card, Finding, Story, cards_title, list_members
 
 if TYPE_CHECKING:
     from .of_complex import CellCycle, ComplexAnalysis
@@ -36,6 +37,8 @@ def tell(result: "ComplexAnalysis") -> Story:
         if result.source.kind == "mesh" or not result.gluing.loose_cells:
             findings.append(_boundary(result))
         findings.append(_manifold(result))
+    if result.strata is not None and len(result.strata) > len(result.pieces.sizes):
+        findings.append(_strata(result))
     kinds = [name for name, found in (("loops", result.loops), ("voids", result.voids)) if found]
     cut = f"Cells above dimension {result.complex.dim} were left out, which changes no finding."
     return Story(
@@ -191,7 +194,24 @@ def _manifold(result: "ComplexAnalysis") -> Finding:
             JUNCTION_HUE, False, "It does not branch.", f"At most two {tops} share a {ridge}."
         )
     claim = "It is no surface." if dim == 2 else "It is no manifold."
-    return Finding(JUNCTION_HUE, True, claim, f"{series(flaws).capitalize()}.")
+    evidence = f"{series(flaws).capitalize()}."
+    named = [group for group in result._defects if group.kind != "loose"][:2]
+    if named and result.source.kind == "mesh":
+        places = " and at ".join(name_defects(result, group, 3) for group in named)
+        evidence += f" By the vertices' numbers, counted from 0, that is at {places}."
+    return Finding(JUNCTION_HUE, True, claim, evidence)
+
+
+def name_defects(result: "ComplexAnalysis", group: DefectGroup, limit: int) -> str:
+    return group.listing(lambda k, cell: cell_text(result.complex._cell(k, cell)), limit)
+
+
+def _strata(result: "ComplexAnalysis") -> Finding:
+    claim = f"It splits into {sum(shape.n_strata for shape in result.shapes):,} strata."
+    evidence = (
+        f"Cut where it branches, pinches or ends, it is {series(by_dimension(result.shapes))}."
+    )
+    return Finding(JUNCTION_HUE, True, claim, evidence)
 
 
 def _verb(number: int, verb: str) -> str:
@@ -210,7 +230,7 @@ def _weld_advice(result: "ComplexAnalysis") -> list[str]:
 def _caption(result: "ComplexAnalysis") -> str:
     if result.picture.method == "graph_mds":
         return (
-            "There are no positions, so the picture lays the edges out by classical scaling of "
+            "There are no positions, so the picture lays the vertices out by the lengths of "
             "shortest paths. Vertices that look close may be far apart."
         )
     on = " on three principal components" if result.picture.method == "pca" else ""

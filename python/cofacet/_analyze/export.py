@@ -1,6 +1,5 @@
 """An analysis as JSON, and as a table with a line for every input row."""
 
-import math
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -8,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _json
-from .._escape import spreadsheet_text
+from .._csv import write_table
 from .._json import finite_or_none
 from . import words
-from .parts import Barcode, Cycle
+from .parts import Barcode, Cycle, Strata
 from .story import field_name
 
 if TYPE_CHECKING:
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
 _MAX_BARS = 1000
 _MAX_CELLS = 50_000
-_LINES_PER_WRITE = 50_000
 
 
 def document(result: "TableAnalysis") -> dict[str, Any]:
@@ -47,8 +45,26 @@ def document(result: "TableAnalysis") -> dict[str, Any]:
             "sizes": list(result.pieces.sizes),
             "gap": finite_or_none(result.pieces.gap),
         },
-        "features": [cycle_entry(feature) for feature in result.features],
+        "strata": result.strata and _strata_entry(result.strata),
+        "features": [
+            cycle_entry(feature) | {"has_angles": feature.angles is not None}
+            for feature in result.features
+        ],
         "picture": {"method": result.picture.method, "share": result.picture.share},
+    }
+
+
+def _strata_entry(strata: Strata) -> dict[str, Any]:
+    described = zip(strata.kinds, strata.dims, strata.sizes, strict=True)
+    return {
+        "score": strata.score,
+        "clear": strata.clear,
+        "radius": strata.radius,
+        "tested": strata.n_tested,
+        "smoothing": strata.smoothing,
+        "junctions": list(strata.junctions),
+        "strata": [{"dim": dim, "kind": kind, "rows": size} for kind, dim, size in described],
+        "order": strata.order.tolist(),
     }
 
 
@@ -86,13 +102,19 @@ def short_document(result: "Analysis", barcode: Barcode, rows: int) -> dict[str,
 def labels(result: "TableAnalysis") -> NDArray[np.void]:
     n_rows = result.source.n_rows
     cycles = {field_name(words.feature_title(result, f)): f for f in result.features}
+    angles = {
+        name.replace("loop", "angle"): f.angles for name, f in cycles.items() if f.degree == 1
+    }
     table = np.zeros(
         n_rows,
         dtype=[
             ("row", np.int64),
             ("left_out", "U13"),
             ("piece", np.int64),
+            ("stratum", np.int64),
+            ("junction", np.bool_),
             *((name, np.bool_) for name in cycles),
+            *((name, np.float64) for name in angles),
             ("x", np.float64),
             ("y", np.float64),
         ],
@@ -103,28 +125,21 @@ def labels(result: "TableAnalysis") -> NDArray[np.void]:
     table["left_out"][result.set_aside] = "outlier"
     table["piece"] = -1
     table["piece"][result.rows] = result.pieces.labels
+    table["stratum"] = -1
+    if result.strata:
+        table["stratum"][result.rows] = result.strata.labels
+        table["junction"] = np.isin(table["stratum"], result.strata.junctions)
     for name, feature in cycles.items():
         table[name][feature.rows] = True
-    for name, coordinates in zip("xy", result.picture.coordinates.T, strict=True):
+    for name, values in (
+        angles | dict(zip("xy", result.picture.coordinates.T, strict=True))
+    ).items():
         table[name] = np.nan
-        table[name][result.rows] = coordinates
+        if values is not None:
+            table[name][result.rows] = values
     return table
 
 
 def write_labels(result: "Analysis", output: BinaryIO) -> None:
     table = result._labels()
-    names = table.dtype.names or ()
-    output.write(f"{','.join(names)}\n".encode("ascii"))
-    for start in range(0, len(table), _LINES_PER_WRITE):
-        columns = (_cells(table[name][start : start + _LINES_PER_WRITE]) for name in names)
-        lines = (f"{','.join(cells)}\n" for cells in zip(*columns, strict=True))
-        output.write("".join(lines).encode(errors="backslashreplace"))
-
-
-def _cells(values: NDArray[Any]) -> list[str]:
-    if values.dtype.kind == "O":  # The user's text.
-        texts = (spreadsheet_text(str(value)).replace('"', '""') for value in values)
-        return [f'"{text}"' for text in texts]
-    if values.dtype.kind == "f":
-        return ["" if math.isnan(value) else repr(value) for value in values.tolist()]
-    return list(map(str, (values.astype(np.int8) if values.dtype == bool else values).tolist()))
+    write_table(output, {name: table[name] for name in table.dtype.names or ()})

@@ -4,9 +4,9 @@ import math
 from typing import TYPE_CHECKING
 
 from .._drawing import BRIGHT_HUE
-from .._plural import count
+from .._plural import count, series
 from .._read.result import is_a_doubt
-from .story import Card, Finding, Story, cards_title, distance, series
+from .story import Card, Finding, Story, cards_title, distance
 
 if TYPE_CHECKING:
     from .of_image import ImageAnalysis, Region

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,20 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._complex import Complex
-from .._drawing import BOUNDARY_HUE, JUNCTION_HUE
+from .._drawing import BOUNDARY_HUE, DEFECT_COLOR, JUNCTION_HUE, PIECE_COLORS, RIM_COLOR
 from .._progress import progress_bar
 from .._read import CellData
+from .._strata_outline import DefectGroup, ShapeCount, defect_groups
+from .._stratification import Stratification
 from . import complex_words, export
 from .parts import Barcode, Cycle, Picture, Pieces, Search, Source
 from .result import Analysis
 from .settings import IN_MEMORY, Settings
 from .sketches import as_address
 from .story import Story, field_name
+
+_MAX_DEFECTS = 1000
+_STRATUM_COLORS = (*PIECE_COLORS[: _core.STRATUM_MARKS], RIM_COLOR, DEFECT_COLOR)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,6 +77,18 @@ class ComplexAnalysis(Analysis):
     """Loops and then voids, at most 12 of each."""
     picture: Picture
     sketch: str
+    strata: Stratification | None = None
+    """None if it `is_cut`."""
+    shapes: tuple[ShapeCount, ...] = ()
+    """The strata, counted by shape."""
+    strata_sketch: str = ""
+    """Empty unless there are several strata."""
+
+    @cached_property
+    def _defects(self) -> list[DefectGroup]:
+        """Without the boundary, which is no flaw."""
+        groups = [] if self.strata is None else defect_groups(self.strata)
+        return [group for group in groups if group.kind != "boundary"]
 
     def _story(self) -> Story:
         return complex_words.tell(self)
@@ -82,11 +100,13 @@ class ComplexAnalysis(Analysis):
             ridges = self.complex.cells(self.complex.dim - 1)[self.gluing.boundary]
             marks = {"boundary": _storable(ridges)} | marks
         fields = [("row", np.int64), ("vertex", vertices.dtype), ("piece", np.int64)]
+        fields += [("stratum", np.int64)]
         fields += [*((name, np.bool_) for name in marks), ("x", np.float64), ("y", np.float64)]
         table = np.zeros(len(vertices), dtype=fields)
         table["row"] = np.arange(len(vertices))
         table["vertex"] = vertices
         table["piece"] = self.pieces.labels
+        table["stratum"] = -1 if self.strata is None else self.strata.labels(0)
         names = _storable(vertices)
         for name, members in marks.items():
             table[name] = np.isin(names, members)
@@ -102,10 +122,26 @@ class ComplexAnalysis(Analysis):
             "pieces": {"sizes": list(self.pieces.sizes), "gap": None},
             "gluing": None if self.is_cut else gluing,
             "surface": self.surface and asdict(self.surface),
+            "strata": None if self.strata is None else self._strata_entry(),
             "repeated_positions": self.repeated_positions,
             "features": [export.cycle_entry(feature) for feature in self.features],
             "picture": {"method": self.picture.method, "share": self.picture.share},
         }
+
+    def _strata_entry(self) -> dict[str, Any]:
+        defects = [
+            {
+                "kind": group.kind,
+                "degree": group.degree,
+                "count": len(group.cells),
+                "cells": [
+                    list(self.complex._cell(group.degree, cell))
+                    for cell in group.cells[:_MAX_DEFECTS].tolist()
+                ],
+            }
+            for group in self._defects
+        ]
+        return {"shapes": [asdict(shape) for shape in self.shapes], "defects": defects}
 
 
 def analyze_cells(data: CellData, settings: Settings) -> ComplexAnalysis:
@@ -114,7 +150,7 @@ def analyze_cells(data: CellData, settings: Settings) -> ComplexAnalysis:
     K = data.complex
     max_dim = K.dim if settings.max_dim is None else min(settings.max_dim, K.dim)
     with progress_bar() as progress:
-        found = _core.analyze_complex(K._core, max_dim, settings.seed, progress)
+        found = _core.analyze_complex(K._core, max_dim, not data.is_cut, settings.seed, progress)
     groups = found["homology"][: max_dim + 1 if data.is_cut else None]
     features = _cycles(K, found["features"])
     has_points = found["picture"]["method"] != "graph_mds"
@@ -136,6 +172,11 @@ def analyze_cells(data: CellData, settings: Settings) -> ComplexAnalysis:
         sketch=as_address(
             found["sketch"], [f.degree for f in features] + [BOUNDARY_HUE, JUNCTION_HUE]
         ),
+        strata=Stratification(K, found["strata"]) if "strata" in found else None,
+        shapes=tuple(ShapeCount(*row) for row in found.get("shapes", ())),
+        strata_sketch=as_address(found["strata_sketch"], _STRATUM_COLORS)
+        if "strata_sketch" in found
+        else "",
     )
 
 

@@ -102,6 +102,9 @@ class Feature(Cycle):
     """Shape (len(shown_rows), 2): the shown rows, on the plane that shows the cycle best."""
     near: NDArray[np.bool_]
     """Whether each shown row lies near the cycle."""
+    angles: NDArray[np.float64] | None = None
+    """For each row used, its angle around a loop, in [0, 2 pi); NaN if no path joins them. None
+    for a void, and for a loop that gives no row an angle."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +117,35 @@ class Pieces:
     gap: float
     """The distance at which the first two pieces join; infinite if none ever do."""
     min_size: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Strata:
+    """Where the rows branch or cross. Without a junction there are no strata, and all labels -1."""
+
+    score: float
+    """This and the next four are as in `Stratifier`."""
+    clear: bool
+    radius: float
+    n_tested: int
+    smoothing: int
+    junctions: tuple[int, ...]
+    """The strata that are findings."""
+    kinds: tuple[str, ...]
+    """For each stratum "regular", "singular" or "boundary"."""
+    dims: tuple[int, ...]
+    sizes: tuple[int, ...]
+    order: NDArray[np.int64]
+    """Shape (m, 2): the strata that touch, the lower first."""
+    labels: NDArray[np.int64]
+    """For each row used, its stratum or -1."""
+
+    def touching(self, i: int) -> list[int]:
+        """The strata of a higher dimension that stratum `i` touches."""
+        return [int(high) for low, high in self.order if low == i]
+
+    def __repr__(self) -> str:
+        return f"Strata(dims={self.dims}, junctions={self.junctions}, score={self.score:.2f})"
 
 
 @dataclass(frozen=True, eq=False)

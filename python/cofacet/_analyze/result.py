@@ -12,7 +12,7 @@ from .._atomic import atomic_write
 from .._escape import printable
 from .._storage import Storable
 from . import export, plain, words
-from .parts import Barcode, Coloring, Feature, Picture, Pieces, Source
+from .parts import Barcode, Coloring, Feature, Picture, Pieces, Source, Strata
 from .story import Story
 
 
@@ -119,6 +119,8 @@ class TableAnalysis(Analysis):
     shown_names: tuple[str, ...]
     """Their names, if the input has any."""
     colorings: tuple[Coloring, ...]
+    strata: Strata | None = None
+    """None only if it was saved without them."""
 
     @property
     def incomplete_rows(self) -> NDArray[np.int64]:

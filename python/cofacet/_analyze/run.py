@@ -13,11 +13,12 @@ from .._progress import progress_bar
 from .._read import Column, Table
 from .._select import complete_rows, select_columns
 from .._space import as_space
-from .parts import Barcode, Coloring, Feature, Picture, Pieces, Search, Sentinel, Source
+from .parts import Barcode, Coloring, Feature, Picture, Pieces, Search, Sentinel, Source, Strata
 from .result import TableAnalysis
 from .settings import IN_MEMORY, Settings
 
 _MAX_COLORINGS = 40
+_KINDS = ("regular", "singular", "boundary")
 
 
 def analyze_table(table: Table, settings: Settings) -> TableAnalysis:
@@ -120,6 +121,7 @@ def _analyze_space(
         shown_rows=rows[found["shown_rows"]],
         shown_names=(),
         colorings=(),
+        strata=_strata(found["strata"], len(rows)),
     )
 
 
@@ -130,6 +132,19 @@ def _feature(found: dict[str, Any], rows: NDArray[np.int64]) -> Feature:
         "near": found["near"].astype(bool),
     }
     return Feature(**found | converted)
+
+
+def _strata(found: dict[str, Any], n_rows: int) -> Strata:
+    described = found.pop("strata")
+    converted = {
+        "junctions": tuple(found["junctions"]),
+        "kinds": tuple(_KINDS[kind] for kind, _, _ in described),
+        "dims": tuple(dim for _, dim, _ in described),
+        "sizes": tuple(size for _, _, size in described),
+        "order": np.array(found["order"], np.int64).reshape(-1, 2),
+        "labels": found["labels"] if described else np.full(n_rows, -1),
+    }
+    return Strata(**found | converted)
 
 
 def as_texts(values: object) -> list[str] | None:

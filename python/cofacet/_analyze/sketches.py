@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from .._drawing import degree_color
 
 
-def as_address(sketch: dict[str, NDArray[np.uint8]], hues: Sequence[int]) -> str:
-    """A ``data:`` address of the sketch, whose mark i has the colour of ``hues[i]``."""
+def as_address(sketch: dict[str, NDArray[np.uint8]], colors: Sequence[int | str]) -> str:
+    """A ``data:`` address of the sketch, whose mark i has ``colors[i]``, a colour or a hue."""
     from PIL import Image, ImageColor
 
     marks = Image.fromarray(sketch["mark"])
-    marks.putpalette([part for hue in hues or [0] for part in ImageColor.getrgb(degree_color(hue))])
+    codes = (color if isinstance(color, str) else degree_color(color) for color in colors or [0])
+    marks.putpalette([part for code in codes for part in ImageColor.getrgb(code)])
     picture = Image.fromarray(sketch["shade"]).convert("RGB")
     picture.paste(marks.convert("RGB"), mask=Image.fromarray(sketch["ink"]))
     file = io.BytesIO()

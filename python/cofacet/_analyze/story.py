@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from .._plural import series
+
 _LINE_WIDTH = 96
 _FEATURES_IN_SUMMARY = 5
 _ROWS_IN_PREVIEW = 16
@@ -104,16 +106,6 @@ def field_name(title: str) -> str:
 
 def distance(value: float) -> str:
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:.3g}"
-
-
-def series(items: Sequence[object], limit: int = 20, last: str = "and", rest: str = "") -> str:
-    """ "a, b and c", with the items beyond `limit` counted, or else called `rest`."""
-    if len(items) == limit + 1:
-        limit += 1
-    words = [str(item) for item in items[:limit]]
-    if len(items) > limit:
-        words.append(rest or f"{len(items) - limit:,} more")
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
 def _wrap(text: str, prefix: str = "") -> Iterable[str]:

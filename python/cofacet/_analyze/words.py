@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._drawing import degree_noun
-from .._plural import count
+from .._plural import count, series
 from .._read.columns import cell_text
 from .._read.result import is_a_doubt
+from . import strata_words
 from .parts import Feature, Sentinel
-from .story import Card, Finding, Story, cards_title, distance, list_members, series
+from .story import Card, Finding, Story, cards_title, distance, list_members
 
 if TYPE_CHECKING:
     from .result import TableAnalysis
@@ -46,6 +47,9 @@ def tell(result: "TableAnalysis") -> Story:
     for degree in range(1, result.persistence.max_dim + 1):
         cards = [_card(result, feature) for feature in result.features if feature.degree == degree]
         findings.append(replace(_holes_finding(result, degree), cards=cards))
+    if strata := result.strata:
+        rows_of = {i: result.rows[strata.labels == i].tolist() for i in strata.junctions}
+        findings.append(strata_words.finding(strata, rows_of))
     kinds = [name for name, found in (("loops", result.loops), ("voids", result.voids)) if found]
     n_found = sum(len(search.significant) for search in result.persistence.searches[1:])
     return Story(
@@ -59,6 +63,7 @@ def tell(result: "TableAnalysis") -> Story:
             "Columns": _column_choices(result),
             "Rows": _row_choices(result),
             "Scale": _scale_choices(result),
+            "Strata": strata_words.choices(strata, len(result.rows)) if strata else [],
         },
         caption=_picture_caption(result),
         cards_title=cards_title(kinds, len(result.features), n_found, "the longest"),
@@ -72,6 +77,8 @@ def _headline(result: "TableAnalysis") -> str:
         for degree, search in enumerate(result.persistence.searches)
         if degree > 0 and len(search.significant)
     ]
+    if result.strata and result.strata.junctions:
+        holes.append(count(len(result.strata.junctions), "junction"))
     if holes:
         return f"{count(n_pieces, 'piece')} with {series(holes)}"
     return f"{n_pieces:,} separate pieces" if n_pieces > 1 else "Nothing stands out"
@@ -193,8 +200,22 @@ def _holes_finding(result: "TableAnalysis", degree: int) -> Finding:
         evidence += (
             f" That is {ratio:.1f} times as long as any lasts once the columns are shuffled."
         )
+    if degree == 1:
+        evidence += _angle_sentences(result)
     claim = f"{count(n_found, noun)} {'stands' if n_found == 1 else 'stand'} out."
     return Finding(degree, True, claim, evidence)
+
+
+def _angle_sentences(result: "TableAnalysis") -> str:
+    text, loops = "", result.loops
+    if angles := [loop.angles for loop in loops if loop.angles is not None]:
+        names = "it" if len(loops) == 1 else "each" if len(angles) == len(loops) else "some"
+        text = f" The labels give each row its angle around {names}"
+        text += ", if a path joins them." if any(np.isnan(a).any() for a in angles) else "."
+    if without := [feature_title(result, loop).lower() for loop in loops if loop.angles is None]:
+        names = series(without, limit=5, last="or")
+        text += f" No angle was found that winds once around {names}."
+    return text
 
 
 def _column_choices(result: "TableAnalysis") -> list[str]:

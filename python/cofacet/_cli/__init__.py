@@ -11,6 +11,7 @@ from .analyze import analyze
 from .distance import distance
 from .messages import reporting, say
 from .persistence import persistence
+from .stratify import stratify
 
 app = typer.Typer(
     add_completion=False,
@@ -45,6 +46,7 @@ def _root(
 app.command()(reporting(analyze))
 app.command()(reporting(persistence))
 app.command()(reporting(distance))
+app.command()(reporting(stratify))
 
 
 def main() -> None:

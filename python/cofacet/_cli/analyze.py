@@ -81,16 +81,16 @@ def analyze(
 ) -> None:
     """Say what shape the data has, and write a report.
 
-    It finds pieces, loops and voids and the rows that form them, chooses columns and a scale by
-    itself, and says what it chose. Rows are named by their place among the file's data rows,
-    counted from 0. Of a mesh or a graph it says what it is, and of an image what stands out in it.
+    It finds pieces, loops, voids and junctions and the rows that form them, chooses columns and a
+    scale by itself, and says what it chose. Rows are named by their place among the file's data
+    rows, counted from 0. Of a mesh or a graph it says what it is, and of an image what stands out.
     """
     from dataclasses import replace
 
     from .._analyze import analyze_read, example, export
     from .._analyze.settings import Settings
-    from .._analyze.story import series
     from .._json import encode
+    from .._plural import series
     from .._read import Data, table_from
     from .._report import render
 

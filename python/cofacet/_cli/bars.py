@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 from .._escape import spreadsheet_text
 from .._persistence import Persistence
 from .._plural import count
+from .messages import aligned
 
 _FEATURES = {0: " (pieces)", 1: " (loops)", 2: " (voids)"}
 _LONGEST_SHOWN = 5
@@ -73,7 +74,7 @@ def _degree_summary(result: Persistence, degree: int, places: str) -> list[str]:
     verb = "stands" if len(outstanding) < 2 else "stand"
     verdict = f"{len(outstanding):,} {verb} out (*)" if outstanding else f"none {verb} out"
     more = [f"     and {len(bars) - len(shown):,} more"] if len(bars) > len(shown) else []
-    return [f"{title}: {count(len(bars), 'bar')}, {verdict}", *_aligned(table), *more]
+    return [f"{title}: {count(len(bars), 'bar')}, {verdict}", *aligned(table), *more]
 
 
 def _vertices(simplex: list[Any]) -> list[Any]:
@@ -85,8 +86,3 @@ def _spaced(simplex: list[Any]) -> str:
     if simplex and isinstance(simplex[0], str):
         return spreadsheet_text(" | ".join(simplex))
     return " ".join(map(str, simplex))
-
-
-def _aligned(table: list[list[str]]) -> list[str]:
-    widths = [max(1, *map(len, column)) for column in zip(*table, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 import typer
 
 from . import options
-from .messages import say, tell
+from .messages import aligned, say, tell
 
 if TYPE_CHECKING:
     from .._bars import Bars
@@ -28,13 +28,13 @@ def _parse_distance(word: str) -> str:
 
 
 def _parse_kind(word: str) -> str:
-    return "bars" if word.lower() == "bars" else options._parse_kind(word)
+    return "bars" if word.lower() == "bars" else options.parse_kind(word)
 
 
 def _parse_metric(word: str) -> str:
     if word.lower().replace("_", "-") in _DISTANCES:
         raise typer.BadParameter(f"it compares rows of data. Use --distance {word.lower()}.")
-    return options._parse_metric(word)
+    return options.parse_metric(word)
 
 
 def _parse_infinite(word: str) -> Any:
@@ -231,7 +231,6 @@ def _compare(
 def _summary(
     distance: str, settings: dict[str, Any], matrices: dict[int | None, list[list[float]]]
 ) -> list[str]:
-    from .bars import _aligned
 
     title = distance.replace("-", " ").title()
     title += " divergence" if distance == "sinkhorn" else " distance"
@@ -248,7 +247,7 @@ def _summary(
             continue
         numbers = [str(i + 1) for i in range(len(matrix))]
         rows = [[i, *(f"{x:.6g}" for x in row)] for i, row in zip(numbers, matrix, strict=True)]
-        lines += [f"{label}:", *_aligned([["", *numbers], *rows])]
+        lines += [f"{label}:", *aligned([["", *numbers], *rows])]
     if any(math.inf in row for matrix in matrices.values() for row in matrix):
         lines.append("inf: the numbers of bars that never end differ. See --infinite.")
     return lines

@@ -21,6 +21,7 @@ from .._read.vertex_values import read_vertex_values
 from .._renamed import renamed
 from .._select import Points, complete_rows, select_columns
 from .messages import naming_options, tell
+from .options import refuse
 
 _AXES = "xyz"
 
@@ -43,12 +44,9 @@ class Request:
 
     def allow(self, names: Sequence[str], held: str) -> None:
         """Refuse any other option that was given, but for those that apply to all input."""
-        for name, value in vars(self).items():
-            if name not in ("max_dim", "field", *names) and value not in (
-                getattr(Request, name),
-                [],
-            ):
-                raise typer.BadParameter(f"it does not apply to {held}.", param_hint=f"--{name}")
+        allowed = ("max_dim", "field", *names)
+        given = {name: v for name, v in vars(self).items() if v != getattr(Request, name)}
+        refuse({name: v for name, v in given.items() if name not in allowed}, held)
 
     def for_rips(self) -> dict[str, Any]:
         max_dim = 1 if self.max_dim is None else self.max_dim
@@ -107,7 +105,7 @@ def _of_points(table: Table, request: Request) -> Computed:
         request.allow(shared, "--filtration alpha, which is exact and Euclidean")
     else:
         request.allow((*shared, "landmarks", "metric"), "points")
-    points, omissions = _points(table, request.columns, request.exclude)
+    points, omissions = table_points(table, request.columns, request.exclude)
     notes = _noted(*omissions)
     with naming_options(), points.naming_table_rows(), warnings.catch_warnings():
         # The reader has said so already, unless the user stated that these are points.
@@ -212,7 +210,7 @@ def _heights(
     return points[:, _AXES.index(axis)], f"by their height along {axis}"
 
 
-def _points(
+def table_points(
     table: Table, columns: list[str] | None, exclude: list[str] | None
 ) -> tuple[Points, list[str]]:
     """The numbers to use, and sentences on what was left out without being asked for."""

@@ -13,15 +13,22 @@ import typer
 from .._escape import printable
 
 P = ParamSpec("P")
+LINE_WIDTH = 96
 
 _OPTION_WORDS = (
     (r"^\w+: ", ""),
     (r"^X (?=[a-z])", "The input "),
     (r"""\bmetric=["']precomputed["']""", "--as distances"),
     (r"\bmax_dim\b=?", "--max-dim "),
-    (r"\b(threshold|field|landmarks|metric|scale|seed|columns|exclude)=", r"--\1 "),
-    (r"^(threshold|field|landmarks|metric|scale|seed) ", r"--\1 "),
+    (
+        r"\b(threshold|field|landmarks|metric|scale|seed|columns|exclude|radius|smoothing)=",
+        r"--\1 ",
+    ),
+    (r"^(threshold|field|landmarks|metric|scale|seed|radius|radii|smoothing) ", r"--\1 "),
     (r"\b(lower|lower the|use|Leave) (threshold|landmarks)\b", r"\1 --\2"),
+    (r"\b(pass) (radius)\b", r"\1 --\2"),
+    (r"\bradii=\(([^,]*), ([^)]*)\)", r"--radii \1 \2"),
+    (r", (--smoothing)", r" \1"),
     (r"(--[\w-]+) (?=[ .,;]|$)", r"\1"),
 )
 # Users' own words, such as a column named max_dim, are quoted in messages and stay as they are.
@@ -38,6 +45,12 @@ def tell(*lines: str) -> None:
     _print(sys.stderr, lines)
 
 
+def aligned(table: list[list[str]]) -> list[str]:
+    """The rows of a table as indented lines, with their columns lined up."""
+    widths = [max(1, *map(len, column)) for column in zip(*table, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+
+
 def reporting(command: Callable[P, None]) -> Callable[P, None]:
     """Wrap a command so that its errors and warnings are messages, without a traceback."""
 
@@ -47,7 +60,7 @@ def reporting(command: Callable[P, None]) -> Callable[P, None]:
             with warnings.catch_warnings():
                 warnings.simplefilter("default", UserWarning)
                 warnings.showwarning = lambda message, *_, **__: tell(
-                    f"Warning: {_in_option_words(str(message))}"
+                    f"Warning: {in_option_words(str(message))}"
                 )
                 command(*args, **kwargs)
         except KeyboardInterrupt:
@@ -68,16 +81,16 @@ def naming_options() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        message = _in_option_words(str(error))
+        message = in_option_words(str(error))
         option, _, cause = message.partition(" ")
         if option.startswith("--"):
             raise typer.BadParameter(f"it {printable(cause)}", param_hint=option) from error
         raise ValueError(message) from error
     except MemoryError as error:
-        raise MemoryError(_in_option_words(str(error))) from error
+        raise MemoryError(in_option_words(str(error))) from error
 
 
-def _in_option_words(message: str) -> str:
+def in_option_words(message: str) -> str:
     for python_words, option_words in _OPTION_WORDS:
         message = _replace_unquoted(python_words, option_words, message)
     return message

@@ -45,11 +45,11 @@ def choice(word: str, choices: tuple[str, ...]) -> str:
     return word
 
 
-def _parse_kind(word: str) -> str:
+def parse_kind(word: str) -> str:
     return choice(_RIPSER_KINDS.get(word.lower(), word.lower()), _KINDS)
 
 
-def _parse_metric(word: str) -> str:
+def parse_metric(word: str) -> str:
     if word.lower() == "precomputed":
         raise typer.BadParameter("for a file of distances, use --as distances.")
     return choice(word.lower(), _METRICS)
@@ -90,7 +90,7 @@ As = Annotated[
     str | None,
     typer.Option(
         "--as",
-        parser=_parse_kind,
+        parser=parse_kind,
         metavar="KIND",
         help=f"What the file holds, where its extension does not say: {', '.join(_KINDS)}.",
     ),
@@ -141,7 +141,7 @@ Metric = Annotated[
     str,
     typer.Option(
         "--metric",
-        parser=_parse_metric,
+        parser=parse_metric,
         metavar="NAME",
         help=f"The distance between rows: {', '.join(_METRICS)}.",
     ),
@@ -206,13 +206,23 @@ class Reading(NamedTuple):
         return {"as" if name == "kind" else name: value for name, value in self._asdict().items()}
 
 
+def refuse(given: Mapping[str, object], held: str) -> None:
+    """Fail if one of these options has a value, since none applies to what the file holds."""
+    for name, value in given.items():
+        if value not in (None, []):
+            raise typer.BadParameter(f"it does not apply to {held}.", param_hint=f"--{name}")
+
+
 def check_outputs(
-    file: str | None, outputs: Mapping[str, str | None], tables: Collection[str] = ()
+    file: str | None,
+    outputs: Mapping[str, str | None],
+    tables: Collection[str] = (),
+    meshes: Collection[str] = (),
 ) -> None:
     """Fail before the work if an output cannot be written, or would replace the input or another.
 
     `outputs` maps an option, such as ``"--json"``, to its value. Only ``--json`` may be ``-``, and
-    only the options in `tables` write CSV.
+    only the options in `tables` write CSV, and those in `meshes` PLY.
     """
     owners: dict[object, str] = {}
     if file is not None:
@@ -237,7 +247,8 @@ def check_outputs(
         owners[identity] = f"the output of {option}"
         # In `analyze --json data.csv` the user took --json for a flag, and would lose the data.
         extension = path.suffix.lower()
-        if extension in _DATA_EXTENSIONS and not (extension == ".csv" and option in tables):
+        writers = {".csv": tables, ".ply": meshes}.get(extension, ())
+        if extension in _DATA_EXTENSIONS and option not in writers:
             raise typer.BadParameter(
                 f"{printable(name)} would be written, but not as {extension}. Choose another name.",
                 param_hint=option,

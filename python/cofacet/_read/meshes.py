@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._complex import Complex
 from .._progress import progress_bar
+from .numbering import Numbering
 from .options import ReadOptions
 from .result import CellData, Column, Table
 from .source import Source
@@ -53,15 +55,21 @@ def read_mesh(source: Source, options: ReadOptions) -> CellData:
             source.extension != ".obj" and re.search(rb"(?m)^\w*OFF", text[:4096].tobytes())
         )
         name = source.name.encode(errors="backslashreplace").decode()
+        form = "off" if is_off else "obj"
         with progress_bar() as progress, _naming(name):
-            core = _core.parse_mesh(
-                text, "off" if is_off else "obj", name, options.weld, options.max_dim, progress
-            )
-        return CellData(Complex._wrap(core))
+            core = _core.parse_mesh(text, form, name, options.weld, options.max_dim, progress)
+
+        def unwelded() -> Any:
+            return _core.parse_mesh(text, form, name, False, 0, None).points()
+
+        numbering = Numbering(f".{form}", unwelded if options.weld else None)
+        return CellData(Complex._wrap(core), numbering=numbering)
     is_stl = source.extension == ".stl"
     points, blocks = (is_stl and _binary_stl(source)) or _through_meshio(source)
     with _naming(source.name):
-        return _build(points, blocks, options.weld or is_stl, options.max_dim)
+        mesh = _build(points, blocks, options.weld or is_stl, options.max_dim)
+    listed = (lambda: points) if options.weld else None
+    return replace(mesh, numbering=Numbering(source.extension, listed))
 
 
 def table_of_vertices(mesh: CellData) -> Table:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _space
+from .numbering import Numbering
 
 if TYPE_CHECKING:
     from scipy.sparse import coo_array
@@ -122,6 +123,8 @@ class CellData:
     """Whether `ReadOptions.max_dim` left cells out."""
     notes: tuple[str, ...] = ()
     sha256: str = ""
+    numbering: Numbering | None = None
+    """Of a mesh file."""
 
 
 @dataclass(frozen=True, eq=False)

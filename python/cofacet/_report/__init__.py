@@ -29,7 +29,7 @@ class _Page:
     sections: list[str]
     scripts: list[str] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)
-    """What the scripts draw. Without it the page has none."""
+    """What the scripts draw, and the sections list."""
 
 
 def render(result: Analysis) -> bytes:
@@ -49,6 +49,7 @@ def render(result: Analysis) -> bytes:
         subject=page.subject,
         sections=page.sections,
         figures=page.figures,
+        max_strata=figures.MAX_STRATA_LISTED,
         max_bars=figures.MAX_BARS_DRAWN,
         colors={hue: degree_color(hue) for hue in range(len(result.persistence) + TORSION_HUE)},
         version=cf.__version__,
@@ -62,11 +63,16 @@ def render(result: Analysis) -> bytes:
 
 def _page(result: Analysis) -> _Page:
     if isinstance(result, ComplexAnalysis):
-        return _Page("cells", ["findings", "features", "homology", "choices"])
+        return _Page(
+            "cells",
+            ["findings", "features", "cell_strata", "homology", "choices"],
+            figures=figures.of_complex(result),
+        )
     sections = ["findings", "features", "diagram", "choices"]
     if isinstance(result, ImageAnalysis):
         return _Page("pixels", sections, ["common", "diagram"], figures.of_image(result))
     assert isinstance(result, TableAnalysis)
+    sections.insert(2, "strata")
     return _Page("rows", sections, ["common", "rows", "diagram"], figures.of_table(result))
 
 

@@ -7,15 +7,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._analyze import image_words, words
-from .._analyze.parts import Coloring, Feature, Search
-from .._drawing import degree_color, degree_noun, faces
+from .._analyze import complex_words, image_words, strata_words, words
+from .._analyze.parts import Coloring, Feature, Search, Strata
+from .._drawing import (
+    DEFECT_COLOR,
+    PIECE_COLORS,
+    RIM_COLOR,
+    degree_color,
+    degree_noun,
+    faces,
+    row_stratum_colors,
+)
 
 if TYPE_CHECKING:
+    from .._analyze.of_complex import ComplexAnalysis
     from .._analyze.of_image import ImageAnalysis
     from .._analyze.result import TableAnalysis
 
 MAX_BARS_DRAWN = 1500
+MAX_STRATA_LISTED = 16
+_MAX_DEFECTS_LISTED = 50
 _MAX_LABEL_LENGTH = 40
 _MAX_LEVELS_IN_LEGEND = 10
 # Coordinates are rounded to this many digits of their range, which is finer than a screen.
@@ -30,12 +41,22 @@ def of_table(result: "TableAnalysis") -> dict[str, Any]:
         colorings.insert(0, _piece_coloring(labels))
     elif (labels < 0).any():
         colorings.append(_piece_coloring(labels))
+    first = _first_coloring(colorings)
+    for loop in result.loops:
+        if loop.angles is not None:
+            first = len(colorings) if first < 0 else first
+            colorings.append(_angle_coloring(words.feature_title(result, loop), loop.angles[shown]))
+    strata = None
+    if result.strata and result.strata.junctions:
+        first = len(colorings) if first < 0 else first
+        colorings.append(strata := _stratum_coloring(result.strata, shown))
     return {
         "rows": result.shown_rows.tolist(),
         "rowNames": [_shortened(name) for name in result.shown_names],
         "picture": _coordinates(result.picture.coordinates[shown]),
         "colorings": colorings,
-        "firstColoring": _first_coloring(colorings),
+        "firstColoring": first,
+        "strata": strata,
         "features": [_feature(feature, result.shown_rows) for feature in result.features],
         "unit": "distance",
         "degrees": [
@@ -50,6 +71,22 @@ def of_table(result: "TableAnalysis") -> dict[str, Any]:
             for k, search in enumerate(result.persistence.searches)
         ],
     }
+
+
+def of_complex(result: "ComplexAnalysis") -> dict[str, Any]:
+    has_faces = result.source.kind == "mesh" and result.complex.dim > 1
+    legend = {}
+    if any(shape.dim <= has_faces for shape in result.shapes[1:]):
+        legend["Rims and seams" if has_faces else "Points"] = RIM_COLOR
+    gluing = result.gluing
+    if has_faces and result.complex.dim == 2 and len(gluing.junctions) + len(gluing.pinches):
+        legend["Non-manifold edges and pinch points"] = DEFECT_COLOR
+    defects = [
+        (f"{g.title}, {g.cause}", complex_words.name_defects(result, g, _MAX_DEFECTS_LISTED))
+        for g in result._defects
+        if result.source.kind == "mesh" or result.complex.dim <= 3
+    ]
+    return {"legend": legend, "defects": defects, "n_colors": len(PIECE_COLORS)}
 
 
 def of_image(result: "ImageAnalysis") -> dict[str, Any]:
@@ -140,6 +177,32 @@ def _piece_coloring(labels: NDArray[np.int64]) -> dict[str, Any]:
     values = np.where(labels < 0, np.nan, labels)
     coloring = _coloring(Coloring("piece found", values, is_categorical=True))
     return coloring | {"absent": "in none", "levels": [f"piece {n}" for n in coloring["levels"]]}
+
+
+def _angle_coloring(title: str, angles: NDArray[np.float64]) -> dict[str, Any]:
+    return {
+        "name": f"angle around {title.lower()}",
+        "absent": "not joined to it",
+        "values": [_number(angle) for angle in np.degrees(angles).round().tolist()],
+        "range": [0, 360],
+        "isAngle": True,
+    }
+
+
+def _stratum_coloring(strata: Strata, shown: NDArray[np.intp]) -> dict[str, Any]:
+    names = [strata_words.stratum_name(strata, i) for i in range(len(strata.dims))]
+    kinds = [
+        "boundary" if name.startswith("irregular") else kind
+        for name, kind in zip(names, strata.kinds, strict=True)
+    ]
+    return {
+        "name": "stratum found",
+        "absent": "in none",
+        "values": [label if label >= 0 else None for label in strata.labels[shown].tolist()],
+        "levels": [f"{i}: {name}" for i, name in enumerate(names)],
+        "colors": row_stratum_colors(kinds),
+        "junctions": list(strata.junctions),
+    }
 
 
 def _first_coloring(colorings: list[dict[str, Any]]) -> int:

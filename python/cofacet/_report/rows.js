@@ -4,18 +4,23 @@ const CATEGORY_COLORS = [
   "#aa9922", "#775599", "#995544", "#88cc88", "#334455",
 ];
 const RAMP = ["#3b2a7a", "#33699a", "#219c8b", "#74c655", "#e8c81e"];
+const WHEEL = ["#d6503f", "#d9a521", "#5aa846", "#22a3b0", "#4a68cc", "#b455b8", "#d6503f"];
 const PLAIN = "#7b8ba1";
 const ABSENT = "#c4c9d1";
 const select = document.getElementById("coloring");
 const pick = (values, places) => places.map((place) => values[place]);
 const currentColoring = () => figures.colorings[select.value];
 
-function rampColor(fraction) {
-  const position = Math.min(Math.max(fraction, 0), 1) * (RAMP.length - 1);
-  const stop = Math.min(Math.floor(position), RAMP.length - 2);
+const rampOf = (coloring) => coloring.isAngle ? WHEEL : RAMP;
+const paletteOf = (coloring) => coloring.colors ?? CATEGORY_COLORS;
+const withUnit = (coloring, value) => coloring.isAngle ? `${value}°` : value;
+
+function rampColor(ramp, fraction) {
+  const position = Math.min(Math.max(fraction, 0), 1) * (ramp.length - 1);
+  const stop = Math.min(Math.floor(position), ramp.length - 2);
   const channel = (color, at) => parseInt(color.slice(at, at + 2), 16);
-  const mix = (at) => channel(RAMP[stop], at) * (stop + 1 - position) +
-    channel(RAMP[stop + 1], at) * (position - stop);
+  const mix = (at) => channel(ramp[stop], at) * (stop + 1 - position) +
+    channel(ramp[stop + 1], at) * (position - stop);
   return `rgb(${[1, 3, 5].map((at) => Math.round(mix(at)))})`;
 }
 
@@ -24,9 +29,9 @@ function rowColors(coloring) {
   if (!coloring) return figures.rows.map(() => PLAIN);
   return coloring.values.map((value) => {
     if (value === null) return ABSENT;
-    if (coloring.levels) return CATEGORY_COLORS[value] ?? PLAIN;
+    if (coloring.levels) return paletteOf(coloring)[value] ?? PLAIN;
     const [low, high] = coloring.range;
-    return rampColor(high > low ? (value - low) / (high - low) : 0.5);
+    return rampColor(rampOf(coloring), high > low ? (value - low) / (high - low) : 0.5);
   });
 }
 
@@ -35,26 +40,26 @@ function coloringLegend(coloring) {
   const entries = [];
   if (coloring.levels) {
     coloring.levels.slice(0, CATEGORY_COLORS.length).forEach((level, index) =>
-      entries.push(legendEntry(CATEGORY_COLORS[index], level)));
+      entries.push(legendEntry(paletteOf(coloring)[index], level)));
     const others = coloring.levels.length - CATEGORY_COLORS.length;
     if (others > 0) entries.push(legendEntry(PLAIN, `${others} more`));
   } else {
     const ramp = element("span", "", { className: "ramp" });
-    ramp.style.background = `linear-gradient(to right, ${RAMP})`;
-    const [low, high] = coloring.range.map((end) => element("span", short(end)));
+    ramp.style.background = `linear-gradient(to right, ${rampOf(coloring)})`;
+    const [low, high] = coloring.range.map((end) => element("span", withUnit(coloring, short(end))));
     entries.push(low, ramp, high);
   }
   if (coloring.values.includes(null)) entries.push(legendEntry(ABSENT, coloring.absent));
   return entries;
 }
 
-function describeRow(place) {
+function describeRow(place, coloring = currentColoring()) {
   const lines = [`Row ${figures.rows[place]}`];
   if (figures.rowNames.length) lines.push(figures.rowNames[place]);
-  const coloring = currentColoring();
   if (coloring) {
     const value = coloring.values[place];
-    const shown = value === null ? coloring.absent : coloring.levels?.[value] ?? value;
+    const shown = value === null
+      ? coloring.absent : coloring.levels?.[value] ?? withUnit(coloring, value);
     lines.push(`${coloring.name}: ${shown}`);
   }
   return lines.join("\n");
@@ -67,9 +72,9 @@ function dots(view, places, marker) {
   };
 }
 
-function drawRows(id, traces, x = {}, y = {}) {
+function drawRows(id, traces, x = {}, y = {}, describe = describeRow) {
   const layout = { xaxis: axis(x), yaxis: axis({ scaleanchor: "x", ...y }) };
-  draw(id, traces, layout, describeRow);
+  draw(id, traces, layout, describe);
 }
 
 const everyRow = figures.rows.map((_, place) => place);
@@ -79,6 +84,19 @@ function drawPicture(colors) {
   drawRows("picture", [
     dots(figures.picture, everyRow, { color: colors, size: dotSize, opacity: 0.8 }),
   ]);
+}
+
+// The junctions lie on top, since the picture may fold other rows over them.
+function drawStrata(strata) {
+  const colors = rowColors(strata);
+  const traces = [false, true].map((isJunction) => {
+    const places = everyRow.filter(
+      (place) => strata.junctions.includes(strata.values[place]) === isJunction);
+    const size = dotSize + (isJunction ? 1.5 : 0);
+    return dots(figures.picture, places, { color: pick(colors, places), size, opacity: 0.85 });
+  });
+  drawRows("strata-picture", traces, {}, {}, (place) => describeRow(place, strata));
+  document.getElementById("strata-legend").append(...coloringLegend(strata));
 }
 
 // The two axes' settings, so that far rows do not shrink a cycle to a dot.
@@ -131,3 +149,4 @@ select.append(
 select.value = figures.firstColoring;
 select.addEventListener("change", recolor);
 recolor();
+if (figures.strata) setTimeout(drawStrata, 0, figures.strata);
