@@ -95,8 +95,8 @@ class Labelled:
         return as_cells("cell", [self._as_list(cell)])
 
     def _as_list(self, cell: Any) -> list[Any]:
-        is_name = self._names is not None and isinstance(cell, tuple)
-        if not np.iterable(cell) or isinstance(cell, str) or (is_name and self._is_name(cell)):
+        is_name = self._names is not None and isinstance(cell, tuple) and self._is_name(cell)
+        if is_name or isinstance(cell, str) or not np.iterable(cell):
             return [cell]
         return list(cell)
 

@@ -31,7 +31,8 @@ def read_complex(
 ) -> Complex:
     """Read a mesh, an edge list, a list of facets, HIF or a ScHoLP archive, gzipped or not.
 
-    docs/files.md has the formats. A complex holds no weights, so those of an edge list are dropped.
+    docs/files.md has the formats. The values of an edge list are dropped, since they may be
+    lengths, flows or weights; `Complex.with_geometry` sets the metric.
 
     Parameters
     ----------

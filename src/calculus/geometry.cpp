@@ -140,13 +140,17 @@ const SparseMatrix& Geometry::mass(int k, Monitor& monitor) const {
       const bool given = k < std::ssize(weights) && !weights[k].empty();
       return given ? diagonal_matrix(weights[k]) : identity_matrix(complex().size(k));
     }
-    if (kind() == GeometryKind::kCircumcentric) {
-      return detail::circumcentric_mass(*this, k, monitor);
-    }
     if (k == complex().dim()) {
       SparseMatrix result = diagonal_matrix(detail::volumes(*this, k, monitor));
       for (double& value : result.values) value = 1 / value;
       return result;
+    }
+    if (kind() == GeometryKind::kCircumcentric) {
+      if (complex().dim() != 2 || !maximal_cells()[1].empty()) {
+        return detail::circumcentric_mass(*this, k, monitor);
+      }
+      const auto& weights = state_->linear_elements(*this, monitor).edge_weights;
+      return detail::cotangent_mass(*this, k, weights, monitor);
     }
     if (!complex().is_simplicial()) return detail::polygon_mass(*this, k, monitor);
     return k == 0 ? diagonal_matrix(state_->linear_elements(*this, monitor).vertex_masses)

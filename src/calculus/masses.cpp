@@ -13,6 +13,9 @@ namespace {
 
 constexpr Index kAhead = 12;
 
+/// So that a right angle gives zero, not rounding of either sign. `bound` is the size of the terms.
+double denoised(double value, double bound) { return std::abs(value) > 1e-14 * bound ? value : 0; }
+
 /// For each triangle in R^D: a third of its area, and the weights of its edges 01, 02 and 12.
 template <int D>
 void triangle_terms(const Geometry& geometry, std::span<const Cell> cells, double* terms) {
@@ -187,6 +190,24 @@ Buffer<double> volumes(const Geometry& geometry, int k, Monitor& monitor) {
   return result;
 }
 
+SparseMatrix cotangent_mass(const Geometry& geometry, int k, std::span<const double> weights,
+                            Monitor& monitor) {
+  if (k == 1) {
+    SparseMatrix matrix = diagonal_matrix(weights);
+    for (double& weight : matrix.values) weight = denoised(weight, 1);
+    return matrix;
+  }
+  // An edge and its dual span a kite, half of which belongs to either end.
+  const Buffer<double> lengths = volumes(geometry, 1, monitor);
+  const CellLists& edges = geometry.complex().cells(1);
+  Buffer<double> areas(geometry.complex().size(0), 0.0);
+  for (Index edge = 0; edge < edges.size(); ++edge) {
+    for (const Vertex end : edges[edge])
+      areas[end] += weights[edge] * lengths[edge] * lengths[edge] / 4;
+  }
+  return diagonal_matrix(areas);
+}
+
 SparseMatrix circumcentric_mass(const Geometry& geometry, int k, Monitor& monitor) {
   // Each maximal cell hands its volume down to its facets, in the shares of its circumcentre's
   // coordinates, and so on. A k-cell ends up with its own volume times that of its dual.
@@ -201,7 +222,7 @@ SparseMatrix circumcentric_mass(const Geometry& geometry, int k, Monitor& monito
     const CellLists& facets = complex.facets(n);
     std::vector<Share> below(n > k ? complex.size(n - 1) : 0);
     // A vertex in no cell has no dual cell.
-    const double own = n == 0 && complex.dim() > 0 ? 0 : 1 / factorial(n - k);
+    const double own = n == 0 ? 0 : 1 / factorial(n - k);
     const auto compute = [&](Index begin, Index end, double* terms) {
       SimplexShape shape(geometry, n);
       for (Index cell = begin; cell < end; ++cell, terms += n + 2) {
@@ -214,9 +235,7 @@ SparseMatrix circumcentric_mass(const Geometry& geometry, int k, Monitor& monito
       for (Index cell = begin; cell < end; ++cell, terms += n + 2) {
         const auto [value, bound] =
             above[cell].bound > 0 ? above[cell] : Share{own * terms[0], own * terms[0]};
-        // A right angle gives zero, not rounding of either sign.
-        if (n == k)
-          masses[cell] = std::abs(value) > 1e-14 * bound ? value / terms[0] / terms[0] : 0;
+        if (n == k) masses[cell] = denoised(value, bound) / terms[0] / terms[0];
         for (int i = 0; n > k && i <= n; ++i) {
           below[facets[cell][i]].value += n * terms[1 + i] * value;
           below[facets[cell][i]].bound += n * (1 + std::abs(terms[1 + i])) * bound;

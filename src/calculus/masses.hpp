@@ -19,7 +19,11 @@ struct LinearElements {
 /// The masses of the maximal n-simplices, which keep a reference to `geometry`.
 [[nodiscard]] Blocks whitney_blocks(const Geometry& geometry, int n, int k);
 
+/// For k below the dimension.
 [[nodiscard]] SparseMatrix circumcentric_mass(const Geometry& geometry, int k, Monitor& monitor);
+/// The same for triangles alone, from the weights of their edges.
+[[nodiscard]] SparseMatrix cotangent_mass(const Geometry& geometry, int k,
+                                          std::span<const double> weights, Monitor& monitor);
 
 [[nodiscard]] SparseMatrix polygon_mass(const Geometry& geometry, int k, Monitor& monitor);
 

@@ -57,11 +57,11 @@ GivenCells::GivenCells(VertexLists cells, const ComplexOptions& options, std::st
     : cells_(cells), points_(options.points), noun_(noun) {
   check_cell_count(cells.size());
   const std::optional<Index> stated = stated_vertices(options);
-  std::uint64_t largest = 0;  // Unsigned, so that a negative label is the largest.
-  for (const Index label : cells.labels()) largest = std::max<std::uint64_t>(largest, label);
   const Index last = stated ? *stated - 1 : std::numeric_limits<Index>::max();
   const auto is_bad = [&](Index label) { return label < 0 || label > last; };
-  for (Index cell = 0; is_bad(static_cast<Index>(largest)) && cell < cells.size(); ++cell) {
+  std::uint64_t signs = 0;  // The same test, in a form that becomes vector instructions.
+  for (const std::uint64_t label : cells.labels()) signs |= label | (last - label);
+  for (Index cell = 0; signs >> 63 != 0 && cell < cells.size(); ++cell) {
     const auto bad = std::ranges::find_if(cells[cell], is_bad);
     if (bad == cells[cell].end()) continue;
     reject(describe(cell), " has the vertex ", *bad, ", but ",
@@ -71,7 +71,7 @@ GivenCells::GivenCells(VertexLists cells, const ComplexOptions& options, std::st
   if (stated) {
     vertex_count_ = *stated;
   } else if (!cells.labels().empty()) {
-    number_labels(static_cast<Index>(largest));
+    number_labels(std::ranges::max(cells.labels()));
   }
 }
 

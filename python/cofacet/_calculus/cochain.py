@@ -41,7 +41,7 @@ class Cochain(Storable):
     @property
     def channels(self) -> int:
         """The number of values on each cell."""
-        return as_columns(self.values).shape[1]
+        return int(as_columns(self.values).shape[1])
 
     def on(self, cells: Any) -> Floats:
         """Return the values on `cells`, lists of vertices, in their order and orientation."""

@@ -78,7 +78,8 @@ class Operator(Storable):
                 core.require_type(kind)
             return made
 
-        entries = coo_array(matrix if issparse(matrix) else as_columns(as_values("matrix", matrix)))
+        table: Any = matrix if issparse(matrix) else as_columns(as_values("matrix", matrix))
+        entries = coo_array(table)
         values = as_values("matrix", entries.data)
         if entries.ndim != 2 or not np.isfinite(values).all():
             raise ValueError("matrix must have two axes, and finite entries.")
@@ -186,7 +187,7 @@ class Operator(Storable):
     @overload
     def __matmul__(self, other: "Operator") -> Self: ...
     @overload
-    def __matmul__(self, other: Cochain) -> Cochain: ...  # type: ignore[overload-overlap]
+    def __matmul__(self, other: Cochain) -> Cochain: ...
     @overload
     def __matmul__(self, other: ArrayLike) -> Floats: ...
     def __matmul__(self, other: Any) -> Any:
@@ -234,9 +235,13 @@ class Operator(Storable):
         """Call the core's ``make_<name>``. A complex among the arguments stands for its metric."""
         with progress_bar() as progress:
             made = getattr(core, f"make_{name}")(progress, *map(_for_core, arguments))
+        return cls._wrap(complex, made, [name, *arguments])
+
+    @classmethod
+    def _wrap(cls, complex: Any, made: core.Operator, recipe: list[Any]) -> Self:
         result = cls.__new__(cls)
         result.complex, result._core = complex, made
-        result._recipe = None if made.is_sparse else [name, *arguments]
+        result._recipe = None if made.is_sparse else recipe
         return result
 
     def _state(self) -> dict[str, Any]:
@@ -271,4 +276,4 @@ def _for_core(argument: Any) -> Any:
         return argument._core
     if isinstance(argument, list):
         return list(map(_for_core, argument))
-    return argument._geometry if isinstance(argument, Storable) else argument
+    return getattr(argument, "_geometry", argument)

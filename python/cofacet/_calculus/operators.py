@@ -1,5 +1,6 @@
 """The methods of `Complex` that make operators and apply them."""
 
+from functools import cached_property
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -28,7 +29,8 @@ class Operators(Measured):
     def d(self, a: int, *, dual: bool = False) -> Operator: ...
     def d(self, a: Cochain | int, *, dual: bool = False) -> Cochain | Operator:
         """The exterior derivative, of a cochain or on a degree: ``(d f)[i, j] = f[j] - f[i]``."""
-        return _applied(Operator._make(self, "derivative", self._type(*_type_of(a, dual))), a)
+        key = _type_of(a, dual)
+        return _applied(self._kept(key, "derivative", self._type(*key)), a)
 
     @overload
     def hodge_star(self, a: Cochain) -> Cochain: ...
@@ -40,7 +42,8 @@ class Operators(Measured):
         It is the mass from primal k-cochains to dual ones of degree ``dim - k``, and its inverse
         times ``(-1) ** (k * (dim - k))`` on the way back.
         """
-        return _applied(Operator._make(self, "star", self, *_type_of(a, dual)), a)
+        key = _type_of(a, dual)
+        return _applied(self._kept(key, "star", self, *key), a)
 
     @overload
     def codifferential(self, a: Cochain) -> Cochain: ...
@@ -48,7 +51,8 @@ class Operators(Measured):
     def codifferential(self, a: int) -> Operator: ...
     def codifferential(self, a: Cochain | int) -> Cochain | Operator:
         """The adjoint of `d`, which lowers the degree, of a primal cochain or on a degree."""
-        return _applied(Operator._make(self, "codifferential", self, _degree_of(a)), a)
+        k = _degree_of(a)
+        return _applied(self._kept(k, "codifferential", self, k), a)
 
     @overload
     def grad(self, f: Cochain) -> Cochain: ...
@@ -72,8 +76,7 @@ class Operators(Measured):
     def div(self, a: None = None) -> Operator: ...
     def div(self, a: Cochain | None = None) -> Cochain | Operator:
         """Minus the `codifferential` of a 1-cochain, or the operator: what leaves each vertex."""
-        operator = -self.codifferential(1)
-        return operator if a is None else operator(a)
+        return -self.codifferential(1) if a is None else self.codifferential(1)(-as_cochain("a", a))
 
     def identity(self, k: int, *, dual: bool = False) -> Operator:
         """Return the operator that leaves `k`-cochains as they are."""
@@ -202,6 +205,17 @@ class Operators(Measured):
         with progress_bar() as progress:
             values = core.density(progress, self._geometry, as_cochain("a", a)._arrays)
         return shaped_like(a.values, values)
+
+    @cached_property
+    def _operators(self) -> dict[Any, core.Operator]:
+        """The core's, since an `Operator` would refer back to the complex and keep it alive."""
+        return {}
+
+    def _kept(self, key: Any, name: str, *arguments: Any) -> Operator:
+        """Make an operator only once, for methods that get called in loops."""
+        if (name, key) not in self._operators:
+            self._operators[name, key] = Operator._make(self, name, *arguments)._core
+        return Operator._wrap(self, self._operators[name, key], [name, *arguments])
 
     def _vectors(self, field: ArrayLike, channels: bool = False) -> Any:
         """Check the axes of a field, which the core takes flattened."""

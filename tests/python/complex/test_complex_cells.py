@@ -278,3 +278,16 @@ def test_no_label_is_changed_or_taken_for_another():
     for mask in ([True, False, True], np.array([True, False, True])):
         with pytest.raises(ValueError, match=r"True and False.*K.vertices\[mask\]"):
             cf.Complex([[0, 1, 2]]).subcomplex(vertices=mask)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_triangles_alone_close_as_they_do_beside_an_edge(seed):
+    rng = np.random.default_rng(seed)
+    triangles = rng.random((150, 12)).argsort(axis=1)[:, :3] * 2
+    alone = cf.Complex(triangles, n_vertices=30)
+    beside = cf.Complex([*triangles, triangles[0, :2]], n_vertices=30)
+    for k in 1, 2:
+        assert alone.cells(k).tolist() == beside.cells(k).tolist()
+        assert (alone.boundary(k) != beside.boundary(k)).nnz == 0
+    for face in alone.cells(2):
+        assert alone.subcomplex([face]).orientation() == beside.subcomplex([face]).orientation()
