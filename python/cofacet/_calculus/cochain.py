@@ -36,7 +36,8 @@ class Cochain(Storable):
     __array_priority__ = 100
 
     def __init__(self, complex: "Complex", degree: int, values: Floats, dual: bool = False) -> None:
-        self.complex, self.degree, self.values, self.dual = complex, degree, values, dual
+        self.complex, self.degree, self.dual = complex, degree, dual
+        self.values: Floats = np.asarray(values, np.float64)
 
     @property
     def channels(self) -> int:
@@ -50,6 +51,10 @@ class Cochain(Storable):
 
     def __add__(self, other: "Cochain") -> "Cochain":
         return self._combine(np.add, other)
+
+    def __radd__(self, other: Any) -> "Cochain":
+        # Python's `sum` starts from 0.
+        return self if isinstance(other, int) and other == 0 else self + other
 
     def __sub__(self, other: "Cochain") -> "Cochain":
         return self._combine(np.subtract, other)

@@ -111,7 +111,7 @@ class Measured(Labelled):
         kind = self._type(as_degree(k, -1000), bool(dual))
         if cells is not None:
             cells, numbers = self._listed(kind.cell_degree, cells)
-        if np.isscalar(values):
+        if np.isscalar(values) or getattr(values, "ndim", None) == 0:
             values = np.full(
                 kind.rows if cells is None else len(numbers), as_real("values", values)
             )

@@ -70,7 +70,7 @@ class Operator(Storable):
             pairs = given if np.iterable(given) else [(given, False)]
             try:
                 made = [complex._type(as_degree(k, -1000), bool(dual)) for k, dual in pairs]
-            except TypeError:
+            except (TypeError, ValueError):
                 raise ValueError(
                     f"source and target are each a degree or a list of (degree, dual), got {given}."
                 ) from None

@@ -38,7 +38,7 @@ def test_a_cochain_owns_its_values():
     assert repr(noise(K, 0, channels=[2], dual=True)) == (
         "Cochain(dual, degree 0, 8 cells, 2 channels)"
     )
-    assert_close(np.float64(3) * a - a / 2 + -a, 1.5 * a.values)
+    assert_close(sum([np.float64(3) * a, -a]) - a / 2, 1.5 * a.values)
     assert isinstance(np.float64(3) * a, cf.Cochain)
 
 
