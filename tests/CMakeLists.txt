@@ -17,6 +17,8 @@ foreach(module ${modules})
   endif()
 endforeach()
 
+target_link_libraries(test_calculus PRIVATE Eigen3::Eigen)
+
 # The engine again on the lesser instruction sets. On other processors these repeat the best one.
 foreach(isa baseline avx2)
   add_test(NAME homology_${isa} COMMAND test_homology)
