@@ -14,7 +14,9 @@ import numpy as np
 import cofacet as cf
 
 DRAWS = 20
-_planted = runpy.run_path(str(Path(__file__).parents[1] / "tests/python/planted.py"))
+_TESTS = Path(__file__).parents[1] / "tests/python"
+_planted = runpy.run_path(str(_TESTS / "planted.py"))
+sample = runpy.run_path(str(_TESTS / "clouds.py"))["sample"]
 circle, sphere, torus = (_planted[name] for name in ("circle", "sphere", "torus"))
 rng = np.random.default_rng
 
@@ -68,6 +70,32 @@ SHAPES: dict[str, tuple[Callable[[int], np.ndarray], list[int]]] = {
 }
 
 
+# Each with its name among the tests' clouds, and the number of pieces at each junction.
+JUNCTIONS = {
+    "Figure eight, 1,000 rows": ("eight", [2]),
+    "Two crossing squares, 4,000 rows": ("squares", [4]),
+    "A sphere and its axis, 3,400 rows": ("pierced", [3, 3]),
+    "A Y in 30 columns with noise 0.03, 1,500 rows": ("branches", [3]),
+}
+JUNCTION_DRAWS = 5
+JUNCTION_SIZES = [(n, d) for n in (300, 2000) for d in (2, 3, 5, 10, 50)] + [(8000, 2), (8000, 3)]
+
+
+def meeting(points: np.ndarray) -> list[int]:
+    strata = cf.analyze(points, max_dim=0, landmarks=100).strata  # type: ignore[attr-defined]
+    return [sum(strata.kinds[j] == "regular" for j in strata.touching(i)) for i in strata.junctions]
+
+
+def print_junctions() -> None:
+    print_row("Noise", f"Draws of {JUNCTION_DRAWS * len(JUNCTION_SIZES)} with a junction")
+    for name, draw in NOISE.items():
+        draws = (draw(rng(s), n, d) for n, d in JUNCTION_SIZES for s in range(JUNCTION_DRAWS))
+        print_row(name, sum(bool(meeting(points)) for points in draws))
+    print_row("Shape", f"Draws of {DRAWS} with exactly its junctions and the pieces at them")
+    for name, (cloud, expected) in JUNCTIONS.items():
+        print_row(name, sum(meeting(sample(cloud, seed)) == expected for seed in range(DRAWS)))
+
+
 def counts(points: np.ndarray) -> list[int]:
     return [len(search.significant) for search in cf.analyze(points).persistence.searches]
 
@@ -87,6 +115,7 @@ def main() -> None:
     print_row("Shape", f"Draws of {DRAWS} with exactly its pieces, loops and voids")
     for name, (shape, expected) in SHAPES.items():
         print_row(name, sum(counts(shape(seed)) == expected for seed in range(DRAWS)))
+    print_junctions()
     print_row("Rows of a circle in 20 columns", "Seconds, with the report", "Report, MB")
     for rows in (5000, 1_000_000):
         points = buried_circle(rows, 0)

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 #include <cofacet/analysis/cycle_view.hpp>
-#include <cofacet/calculus/circular.hpp>
 #include <cofacet/core/errors.hpp>
 
+#include "angles.hpp"
 #include "junctions.hpp"
 #include "picture.hpp"
 #include "row_sets.hpp"
@@ -44,16 +43,6 @@ struct Streams {
   Random strata;
   Random anchors;
 };
-
-/// Column i of `angles` belongs to loop i.
-void give_angles(const Matrix& angles, std::span<Feature> loops) {
-  for (Index i = 0; i < std::ssize(loops); ++i) {
-    std::vector<double> column(angles.rows());
-    for (Index row = 0; row < angles.rows(); ++row) column[row] = angles(row, i);
-    const auto is_missing = [](double angle) { return std::isnan(angle); };
-    if (!std::ranges::all_of(column, is_missing)) loops[i].angles = std::move(column);
-  }
-}
 
 /// One run of `analyze`.
 class Analyst {
@@ -141,14 +130,12 @@ class Analyst {
           continue;
         }
         const Index count = std::min(std::ssize(search.significant), kFeaturesPerDegree);
-        const std::span<const Index> bars = std::span(search.significant).first(count);
-        for (const Index bar : bars) {
+        for (const Index bar : std::span(search.significant).first(count)) {
           result.features.push_back(trace(done.persistence, degree, bar, rows));
         }
-        if (degree == 1 && count > 0) {
-          give_angles(loop_angles(space, rows, done.persistence, bars, monitor_),
-                      std::span(result.features).last(count));
-        }
+        if (degree > 1) continue;
+        detail::give_angles(space, rows, done.persistence, result.features, streams_.sample,
+                            monitor_);
       }
     }
     draw(space, result);

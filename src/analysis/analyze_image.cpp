@@ -101,12 +101,17 @@ class DarkSearch {
     return bar < std::ssize(bars) ? contrast(bars[bar]) : 0;
   }
 
-  /// Rare counts leave most second differences zero. They show as many equal bars of noise.
+  /// Rare counts leave most second differences zero. They show as many equal bars of noise,
+  /// the longest or else the shortest.
   [[nodiscard]] double count_step() const {
     constexpr Index kManyTies = 20;
     const double noise = longest_noise(0);
-    const auto is_tied = [&](const Bar& bar) { return contrast(bar) == noise; };
-    return std::ranges::count_if(found_.bars(0), is_tied) >= kManyTies ? noise : 0;
+    const std::span<const Bar> bars = found_.bars(0);
+    for (const double step : {noise, std::min(noise, contrast(bars.back()))}) {
+      const auto is_tied = [&](const Bar& bar) { return contrast(bar) == step; };
+      if (std::ranges::count_if(bars, is_tied) >= kManyTies) return step;
+    }
+    return 0;
   }
 
   /// The bars that stand out from noise, rising.

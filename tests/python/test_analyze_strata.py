@@ -95,6 +95,18 @@ def test_each_row_gets_its_angle(rows):
     assert agreement(np.delete(angles, 5), np.delete(truth, 5)) > 0.97
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_loops_of_like_length_each_get_their_own_angle(seed):
+    points = clouds.sample("eight", seed)
+    result = cf.analyze(points)
+    assert len(result.loops) == 2
+    for loop in result.loops:
+        around = loop.angles[loop.rows]
+        assert planted.turns(np.column_stack([np.cos(around), np.sin(around)])) == 1
+        is_beyond = points[:, 0] * points[loop.rows, 0].mean() < -0.3
+        assert agreement(loop.angles[is_beyond], 0) > 0.99
+
+
 def test_rows_of_another_piece_get_no_angle():
     far = np.random.default_rng(0).normal(10, 0.05, (50, 2))
     result = cf.analyze(np.vstack([planted.circle(200), far]), scale="none")

@@ -179,12 +179,15 @@ class RowStrata:
 
     def _doubts(self) -> list[str]:
         model = self._model
+        scale = "--scale standard " * self._is_standardized  # The radius is in those units.
         if self._size or not model.n_tested_:
-            return [in_option_words(doubt) for doubt in doubts(model)]
+            return [
+                in_option_words(d).replace("--radius ", f"{scale}--radius ") for d in doubts(model)
+            ]
         if model.clear_ or model.radius is not None or model.radii is not None:
             return [f"No strata: at radius {model.radius_:.3g}, too few near rows test alike."]
         smoothing = f" --smoothing {model.smoothing_}" * (model.smoothing_ > 1)
         return [
             f"No clear strata: the score is {model.score_:.2f}, below {_core.CLEAR_SCORE}. Every "
-            f"label is -1; pass --radius {model.radius_:.3g}{smoothing} to see the best guess."
+            f"label is -1; pass {scale}--radius {model.radius_:.3g}{smoothing} for a guess."
         ]

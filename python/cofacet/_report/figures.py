@@ -42,10 +42,11 @@ def of_table(result: "TableAnalysis") -> dict[str, Any]:
     elif (labels < 0).any():
         colorings.append(_piece_coloring(labels))
     first = _first_coloring(colorings)
-    for loop in result.loops:
+    for index, loop in enumerate(result.loops):
         if loop.angles is not None:
             first = len(colorings) if first < 0 else first
-            colorings.append(_angle_coloring(words.feature_title(result, loop), loop.angles[shown]))
+            title = words.feature_title(result, loop)
+            colorings.append(_angle_coloring(title, loop.angles[shown]) | {"feature": index})
     strata = None
     if result.strata and result.strata.junctions:
         first = len(colorings) if first < 0 else first

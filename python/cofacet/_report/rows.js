@@ -109,7 +109,14 @@ function closeUp(view, places) {
   return box.map(([low, high]) => ({ range: [low - size / 2, high + size / 2] }));
 }
 
-function drawFeature(feature, index, colors) {
+// Where the rows are coloured by an angle, each loop shows its own.
+function featureColoring(index) {
+  const chosen = currentColoring();
+  return chosen?.isAngle && figures.colorings.find((own) => own.feature === index) || chosen;
+}
+
+function drawFeature(feature, index) {
+  const colors = rowColors(featureColoring(index));
   const color = figures.degrees[feature.degree].color;
   const layer = (isNear, opacity) => {
     const places = everyRow.filter((place) => Boolean(feature.near[place]) === isNear);
@@ -126,21 +133,20 @@ function drawFeature(feature, index, colors) {
     color: isLoop ? "#fff" : color, size: isLoop ? 5 : 3, line: { color, width: 1.5 },
   });
   const traces = [layer(false, 0.13), layer(true, 0.6), outline, members];
-  drawRows(`feature-${index}`, traces, ...closeUp(feature, corners));
+  const [x, y] = closeUp(feature, corners);
+  drawRows(`feature-${index}`, traces, x, y, (place) => describeRow(place, featureColoring(index)));
 }
 
 // One figure a task, so that a report with many of them answers while it draws.
 let pending = [];
 function recolor() {
   const coloring = currentColoring();
-  const colors = rowColors(coloring);
   for (const legend of document.querySelectorAll(".legend.coloring")) {
     legend.replaceChildren(...coloringLegend(coloring));
   }
-  drawPicture(colors);
+  drawPicture(rowColors(coloring));
   pending.forEach(clearTimeout);
-  pending = figures.features.map((feature, index) =>
-    setTimeout(drawFeature, 0, feature, index, colors));
+  pending = figures.features.map((feature, index) => setTimeout(drawFeature, 0, feature, index));
 }
 
 select.append(
