@@ -136,7 +136,7 @@ def _feature(found: dict[str, Any], rows: NDArray[np.int64]) -> Feature:
 
 def _strata(found: dict[str, Any], n_rows: int) -> Strata:
     described = found.pop("strata")
-    converted = {
+    converted: dict[str, Any] = {
         "junctions": tuple(found["junctions"]),
         "kinds": tuple(_KINDS[kind] for kind, _, _ in described),
         "dims": tuple(dim for _, dim, _ in described),
