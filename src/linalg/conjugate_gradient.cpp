@@ -39,10 +39,14 @@ class Iteration {
     });
   }
 
-  /// Iterates until the squared norm of the updated residual is at most `goal`.
-  Index descend(double goal, Index limit) {
+  /// Iterates until the squared norm of the updated residual is at most `goal`. Below `near`, a
+  /// steep rise counts as divergence.
+  Index descend(double goal, double near, Index limit) {
     double previous = 0;
-    double least = std::numeric_limits<double>::infinity();
+    // A singular system diverges once only rounding errors outside its range are left. So near the
+    // goal, keep a copy of x to go back to.
+    Buffer<double> saved;
+    double saved_at = std::numeric_limits<double>::infinity();
     for (Index step = 0; step < limit; ++step) {
       preconditioner_(residual_, image_);
       const double overlap = dot(residual_, image_, monitor_);
@@ -57,15 +61,22 @@ class Iteration {
       matrix_(direction_, image_);
       const double length = overlap / dot(direction_, image_, monitor_);
       const double unscaled = length / scale_;
-      if (!(length > 0) || !std::isfinite(unscaled)) return step;
+      const auto give_up = [&] {
+        std::ranges::copy(saved, x_.begin());
+        return step;
+      };
+      if (!(length > 0) || !std::isfinite(unscaled)) return give_up();
       const double squared = sum_over(size(), monitor_, [&](Index i) {
         x_[i] += unscaled * direction_[i];
         residual_[i] -= length * image_[i];
         return residual_[i] * residual_[i];
       });
-      least = std::min(least, squared);
-      // A singular system diverges once only rounding errors outside its range are left.
-      if (squared <= goal || !(squared < 1e10 * least)) return step + 1;
+      if (squared <= goal) return step + 1;
+      if (squared > 1e7 * saved_at || !std::isfinite(squared)) return give_up();
+      if (squared < saved_at / 16 && squared < near) {
+        saved.assign(x_.begin(), x_.end());
+        saved_at = squared;
+      }
     }
     return limit;
   }
@@ -119,7 +130,7 @@ SolveReport conjugate_gradient(const LinearMap& matrix, const LinearMap& precond
   // The updated residual drifts from the true one, so start again while that still helps.
   for (double before = std::numeric_limits<double>::infinity();
        squared > goal && squared < before / 16 && steps < limit;) {
-    steps += iteration.descend(goal, limit - steps);
+    steps += iteration.descend(goal, std::max(1e4 * goal, 1e-14 * whole), limit - steps);
     before = std::exchange(squared, iteration.restart());
   }
   return {.residual = std::sqrt(squared / whole), .iterations = steps};

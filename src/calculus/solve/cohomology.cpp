@@ -142,7 +142,7 @@ Cohomology::Cohomology(Complex complex, int k, std::span<const Cell> relative_to
   } catch (const Overflow&) {
     classes_ = classes<BigIntegers>(facets, matching, k, monitor);
   }
-  pairs_ = std::move(matching[k + 1].pairs);
+  if (!classes_.empty()) pairs_ = std::move(matching[k + 1].pairs);
 }
 
 Matrix Cohomology::cocycles(Index count, Monitor& monitor) const {

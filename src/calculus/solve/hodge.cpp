@@ -19,11 +19,14 @@ Solution potential_in(HodgeSystem& system, const Cochain& a, Monitor& monitor) {
 HodgeDecomposition decompose_in(HodgeSystem& system, const Cochain& a, Monitor& monitor) {
   system.check("the cochain", a);
   const auto turn = system.take_turn(monitor);
+  // Counting comes first, so that its memory is free again for the factorisation.
+  const bool may_be_harmonic = a.degree() == a.type().complex.dim() || system.betti(monitor) > 0;
   Matrix potential = system.potential(a.values(), monitor);
   Matrix exact = system.derivative(potential, monitor);
   Matrix rest = a.values();
   detail::add_multiple(-1, exact.values(), rest.values(), monitor);
-  Matrix harmonic = system.harmonic_part_of_coclosed(rest, monitor);
+  Matrix harmonic = may_be_harmonic ? system.harmonic_part_of_coclosed(rest, monitor)
+                                    : Matrix(rest.rows(), rest.cols());
   detail::add_multiple(-1, harmonic.values(), rest.values(), monitor);
 
   Matrix shares(a.channels(), 3);

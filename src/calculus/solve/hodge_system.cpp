@@ -130,7 +130,7 @@ std::unique_lock<std::timed_mutex> HodgeSystem::take_turn(Monitor& monitor) {
   return lock;
 }
 
-const HodgeSystem::Incidence& HodgeSystem::incidence(int step) {
+HodgeSystem::Incidence& HodgeSystem::incidence(int step) {
   std::optional<Incidence>& kept = step < 0 ? from_below_ : to_above_;
   if (kept) return *kept;
   const FreeCells& source = step < 0 ? below_ : own_;
@@ -139,8 +139,7 @@ const HodgeSystem::Incidence& HodgeSystem::incidence(int step) {
     scale_columns(d, source.mask());
     drop_zeros(d);
   }
-  SparseMatrix transposed = transpose(d);
-  return kept.emplace(Incidence{std::move(d), std::move(transposed)});
+  return kept.emplace(std::move(d));
 }
 
 double HodgeSystem::typical_rate(Monitor& monitor) {
@@ -152,7 +151,7 @@ double HodgeSystem::typical_rate(Monitor& monitor) {
 void HodgeSystem::divergence(Values x, Index channels, std::span<double> out, Monitor& monitor) {
   const std::span weighted = sized(scratch_, std::ssize(x));
   multiply(own_.mass(monitor), x, channels, weighted, monitor);
-  multiply(incidence(-1).transposed, weighted, channels, out, monitor);
+  multiply(incidence(-1).transposed(), weighted, channels, out, monitor);
 }
 
 void HodgeSystem::stiffness(Values x, Index channels, std::span<double> out, Monitor& monitor) {
@@ -195,9 +194,9 @@ void HodgeSystem::substitute(Values b, Index channels, std::span<double> x, Moni
   SparseCholesky& factor = *shifted_->factor();
   if (k_ == 0) return factor.solve(b, channels, x, monitor);
   SparseCholesky& factor_below = *shifted_below_->factor();
-  const Incidence& incident = incidence(-1);
+  Incidence& incident = incidence(-1);
   const std::span y = sized(scratch_below_, below_.rows() * channels);
-  multiply(incident.transposed, b, channels, y, monitor);
+  multiply(incident.transposed(), b, channels, y, monitor);
   factor_below.solve(y, channels, y, monitor);
   const std::span exact = sized(scratch_, std::ssize(b));
   multiply(incident.d, y, channels, exact, monitor);

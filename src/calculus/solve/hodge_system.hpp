@@ -2,6 +2,8 @@
 
 #include <mutex>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "calculus/solve/cohomology.hpp"
 #include "calculus/solve/free_cells.hpp"
@@ -59,11 +61,21 @@ class HodgeSystem {
   void solve(const RightSides& b, std::span<double> x, Monitor& monitor);
 
  private:
-  struct Incidence {
-    SparseMatrix d;  ///< Without the fixed cells of its source.
-    SparseMatrix transposed;
+  /// A derivative without the fixed cells of its source, and its transpose.
+  class Incidence {
+   public:
+    explicit Incidence(SparseMatrix matrix) : d(std::move(matrix)) {}
+    const SparseMatrix& transposed() {
+      if (!transposed_) transposed_ = transpose(d);
+      return *transposed_;
+    }
+    SparseMatrix d;
+
+   private:
+    std::optional<SparseMatrix> transposed_;
   };
-  const Incidence& incidence(int step);
+  /// That of degree k + step, where `step` is -1 or 0.
+  Incidence& incidence(int step);
   /// d' M x, on the free cells one degree down.
   void divergence(Values x, Index channels, std::span<double> out, Monitor& monitor);
   [[nodiscard]] bool has_small_basis(Monitor& monitor);

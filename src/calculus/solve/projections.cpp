@@ -29,11 +29,13 @@ Matrix HodgeSystem::potential(const Matrix& a, Monitor& monitor) {
   const Index channels = a.cols();
   Matrix p = zeros(below_.rows(), channels);
   if (k_ == 0) return p;
-  Buffer<double> b(p.values().size());
-  divergence(a.values(), channels, b, monitor);
-  std::vector<double> floors =
-      floors_for(Values(scratch_).first(a.values().size()), channels, monitor);
+  static_cast<void>(own_.mass(monitor));  // So that a bad mass is reported before any long work.
   if (!potential_solver_) potential_solver_ = below_.up_solver(0, reused_ || channels > 8, monitor);
+  Buffer<double> b(p.values().size());
+  Buffer<double> weighted(a.values().size());
+  multiply(own_.mass(monitor), a.values(), channels, weighted, monitor);
+  multiply_transposed(incidence(-1).d, weighted, channels, b, monitor);
+  std::vector<double> floors = floors_for(weighted, channels, monitor);
   monitor.begin("finding a potential", 1);
   report_.include(potential_solver_->solve(
       {.values = b, .channels = channels, .floors = std::move(floors)}, p.values(), monitor));
@@ -128,7 +130,7 @@ Matrix HodgeSystem::harmonic_part_of_coclosed(Matrix a, Monitor& monitor) {
 
 /// Solves d D^-1 d' z = d a, where D is the diagonal of M. Then a - D^-1 d' z is closed.
 void HodgeSystem::solve_dual(Values a, Index channels, std::span<double> z, Monitor& monitor) {
-  const Incidence& incident = incidence(0);
+  Incidence& incident = incidence(0);
   const Buffer<double> weights = inverse_diagonal(own_.mass(monitor));
   Buffer<double> b(z.size());
   multiply(incident.d, a, channels, b, monitor);
@@ -136,12 +138,12 @@ void HodgeSystem::solve_dual(Values a, Index channels, std::span<double> z, Moni
       .values = b, .channels = channels, .floors = floors_for(a, channels, monitor)};
   Index entries = 0;
   for (Index row = 0; row < rows(); ++row) {
-    const Index cofacets = std::ssize(incident.transposed.columns_of(row));
+    const Index cofacets = std::ssize(incident.transposed().columns_of(row));
     entries += cofacets * cofacets;
   }
   if (entries <= 8 * incident.d.entries() || method_ == SolverMethod::kDirect) {
     if (!dual_solver_) {
-      SparseMatrix weighted = incident.transposed;
+      SparseMatrix weighted = incident.transposed();
       scale_rows(weighted, weights);
       auto matrix = std::make_shared<const SparseMatrix>(product(incident.d, weighted, monitor));
       dual_solver_.emplace(
@@ -161,7 +163,7 @@ void HodgeSystem::solve_dual(Values a, Index channels, std::span<double> z, Moni
   const LinearMap jacobi = jacobi_preconditioner(std::move(diagonal), monitor);
   Buffer<double> middle(rows());
   const BlockMap apply = [&](auto in, Index /*channels*/, auto out) {
-    multiply(incident.transposed, in, 1, middle, monitor);
+    multiply(incident.transposed(), in, 1, middle, monitor);
     scale_values(weights, middle, 1, monitor);
     multiply(incident.d, middle, 1, out, monitor);
   };
@@ -181,7 +183,7 @@ Matrix HodgeSystem::closed_part(const Matrix& a, Monitor& monitor) {
     scale_values(weights, scaled, channels, monitor);
     z.resize(geometry_.complex().size(k_ + 1) * channels);
     solve_dual(scaled, channels, z, monitor);
-    multiply_add(incidence(0).transposed, z, channels, -1, x, monitor);
+    multiply_add(incidence(0).transposed(), z, channels, -1, x, monitor);
   };
   Matrix right = times(mass, a, monitor);
   std::vector<double> floors = channel_norms(right.values(), a.cols(), monitor);

@@ -13,6 +13,7 @@
 #include <cofacet/core/threads.hpp>
 
 #include "linalg/cholesky/ordering.hpp"
+#include "linalg/cholesky/separators.hpp"
 
 namespace cofacet::detail {
 namespace {
@@ -26,8 +27,6 @@ struct Part {
   Buffer<Node> starts = {};  ///< The edges within it, by position; empty for the whole graph.
   Buffer<Node> neighbors = {};
 };
-
-enum Side : std::uint8_t { kLow, kHigh, kSeparator };
 
 struct Cut {
   double cost = std::numeric_limits<double>::infinity();
@@ -69,14 +68,21 @@ class Bisection {
   [[nodiscard]] std::span<const Node> visit() const { return std::span(visit_).first(size_); }
   [[nodiscard]] Side side(Node node) const { return sides_[node]; }
 
-  bool run() {
+  bool run(Monitor& monitor) {
     const Index reached = breadth_first(graph_, 0, levels_.data(), visit_.data());
-    return reached == size_ ? separate() : share_components(reached);
+    if (reached < size_) {
+      share_components(reached);
+    } else if (separate()) {
+      shrink_separator(graph_, sides_, monitor);
+    } else {
+      return false;
+    }
+    return true;
   }
 
  private:
   /// Sets the largest component apart if it has most nodes, and else makes two even heaps.
-  bool share_components(Index reached) {
+  void share_components(Index reached) {
     Index largest_begin = 0;
     Index largest_end = reached;
     Index middle = reached;
@@ -95,7 +101,6 @@ class Bisection {
       const bool low = even ? i < middle : i >= largest_begin && i < largest_end;
       sides_[visit_[i]] = low ? kLow : kHigh;
     }
-    return true;
   }
 
   /// Tries the distance from either of two far nodes, and the difference, whose levels are
@@ -183,7 +188,7 @@ class Dissection {
   bool split(const Part& part, Part* halves) {
     const Pattern graph = part.starts.empty() ? graph_ : Pattern{part.starts, part.neighbors};
     Bisection bisection(graph);
-    if (!bisection.run()) return false;
+    if (!bisection.run(monitor_)) return false;
     std::array<Index, 4> bounds{};
     for (Node node = 0; node < part.size; ++node) ++bounds[bisection.side(node) + 1];
     if (std::pow(bounds[3], 3) / 3 > max_flops_) affordable_ = false;
