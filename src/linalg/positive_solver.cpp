@@ -137,6 +137,8 @@ PositiveSolver::PositiveSolver(std::shared_ptr<const SparseMatrix> matrix, Buffe
     return;
   }
   patience_ = automatic ? 300 : 0;
+  if (options.kind == MatrixKind::kMass && options.reused && automatic)
+    try_factor(kSingleBudget, monitor);
   if (options.kind == MatrixKind::kMass || rows == 0) return;
   const bool shallow = is_shallow(*matrix_);
   const bool suits_multigrid =
@@ -177,7 +179,9 @@ SolveReport PositiveSolver::attempt(const RightSides& b, std::span<double> x, In
     jacobi(in, out);
   };
   return refine(apply, inverse, factor_ ? 12 : 0, b, x,
-                {.tolerance = options_.tolerance, .max_iterations = factor_ ? 200 : max_iterations},
+                {.tolerance = factor_ && options_.polished ? std::min(options_.tolerance, 1e-14)
+                                                           : options_.tolerance,
+                 .max_iterations = factor_ ? 200 : max_iterations},
                 monitor);
 }
 

@@ -13,7 +13,7 @@ struct Spectrum {
   std::vector<double> values;  ///< Rising. As many as the Betti number are exactly zero.
   /// A channel for each value: orthonormal in the metric, with the largest entry positive.
   Cochain vectors;
-  /// The worst |S x - value M x| / |M x|, relative to the value plus a typical diagonal entry of L.
+  /// The worst |S x - value M x|, relative to the size of the terms that cancel in it.
   double residual = 0;
 };
 

@@ -26,7 +26,8 @@ struct PositiveSolverOptions {
   SolverMethod method = SolverMethod::kAutomatic;
   MatrixKind kind = MatrixKind::kGeneral;
   double tolerance = 1e-10;
-  bool reused = false;  ///< Whether many solves will follow, which repays a costly factorisation.
+  bool reused = false;    ///< Whether many solves will follow, which repays a costly factorisation.
+  bool polished = false;  ///< Whether a factor refines on to the level of rounding.
 };
 
 /// Applies a linear map to each channel of a row-major block: (in, channels, out).

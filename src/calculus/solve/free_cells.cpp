@@ -84,7 +84,7 @@ SharedMatrix FreeCells::restricted(SparseMatrix matrix) const {
   return std::make_shared<const SparseMatrix>(std::move(matrix));
 }
 
-void FreeCells::solve_mass(std::span<double> b, Index channels, Monitor& monitor) {
+void FreeCells::solve_mass(std::span<double> b, Index channels, bool reused, Monitor& monitor) {
   const SparseMatrix& masses = mass(monitor);
   clear_fixed(b, channels);
   if (geometry_.has_diagonal_mass(degree_)) {
@@ -95,7 +95,8 @@ void FreeCells::solve_mass(std::span<double> b, Index channels, Monitor& monitor
   if (!mass_solver_) {
     mass_solver_.emplace(
         restricted(masses), Buffer<double>(),
-        PositiveSolverOptions{.method = method_, .kind = MatrixKind::kMass, .tolerance = 1e-14},
+        PositiveSolverOptions{
+            .method = method_, .kind = MatrixKind::kMass, .tolerance = 1e-14, .reused = reused},
         monitor);
   }
   const Buffer<double> right(b.begin(), b.end());
@@ -130,7 +131,8 @@ PositiveSolver FreeCells::up_solver(double shift, bool reused, Monitor& monitor)
           {.method = method_,
            .kind = degree_ == 0 ? MatrixKind::kLaplacian : MatrixKind::kGeneral,
            .tolerance = tolerance_,
-           .reused = reused},
+           .reused = reused,
+           .polished = degree_ > 0 && shift == 0},
           monitor};
 }
 

@@ -33,8 +33,8 @@ class FreeCells {
   /// A typical ratio of its diagonal to that of the mass; 0 if it has no entries.
   [[nodiscard]] double typical_rate(Monitor& monitor);
 
-  /// M^-1 b on the free cells, in place.
-  void solve_mass(std::span<double> b, Index channels, Monitor& monitor);
+  /// M^-1 b on the free cells, in place. The first call tells whether many will follow.
+  void solve_mass(std::span<double> b, Index channels, bool reused, Monitor& monitor);
 
   /// For d' M d + shift M on the free cells.
   [[nodiscard]] PositiveSolver up_solver(double shift, bool reused, Monitor& monitor);

@@ -94,7 +94,7 @@ Solution copotential(const Geometry& geometry, const Cochain& coexact,
   system.check("the cochain", coexact);
   Matrix q = system.dual_potential(coexact.values(), monitor);
   detail::FreeCells(geometry, coexact.degree() + 1, {}, options)
-      .solve_mass(q.values(), q.cols(), monitor);
+      .solve_mass(q.values(), q.cols(), false, monitor);
   return system.solution(std::move(q), 1);
 }
 

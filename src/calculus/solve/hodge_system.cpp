@@ -159,7 +159,7 @@ void HodgeSystem::stiffness(Values x, Index channels, std::span<double> out, Mon
   if (k_ > 0) {
     const std::span low = sized(scratch_below_, below_.rows() * channels);
     divergence(x, channels, low, monitor);
-    below_.solve_mass(low, channels, monitor);
+    below_.solve_mass(low, channels, true, monitor);
     const std::span exact = sized(scratch_, std::ssize(x));
     multiply(incidence(-1).d, low, channels, exact, monitor);
     multiply_add(own_.mass(monitor), exact, channels, 1, out, monitor);
@@ -167,21 +167,22 @@ void HodgeSystem::stiffness(Values x, Index channels, std::span<double> out, Mon
   own_.clear_fixed(out, channels);
 }
 
+void HodgeSystem::drop_factors() {
+  shift_ = -1;
+  shifted_.reset();
+  shifted_below_.reset();
+}
+
 bool HodgeSystem::set_shift(double shift, Monitor& monitor) {
   if (shift != shift_) {
-    shift_ = -1;
-    shifted_.reset();
-    shifted_below_.reset();
+    drop_factors();
     if (k_ == 0) {
       shifted_ = own_.up_solver(shift, reused_, monitor);
     } else if (method_ != SolverMethod::kIterative) {
       const double used = std::max(shift, kLeastShift * typical_rate(monitor));
       shifted_below_ = below_.up_solver(used, true, monitor);
       if (shifted_below_->factor() != nullptr) shifted_ = own_.up_solver(used, reused_, monitor);
-      if (!shifted_ || shifted_->factor() == nullptr) {
-        shifted_.reset();
-        shifted_below_.reset();
-      }
+      if (!shifted_ || shifted_->factor() == nullptr) drop_factors();
     }
     shift_ = shift;
   }
@@ -215,14 +216,13 @@ void HodgeSystem::substitute(Values b, Index channels, std::span<double> x, Moni
   multiply_add(incident.d, excess, channels, -1, x, monitor);
 }
 
-/// Near the diagonal of S + shift M: it takes only the diagonals of the masses.
-Buffer<double> HodgeSystem::rough_diagonal(Monitor& monitor) {
+Buffer<double> HodgeSystem::rough_diagonal(double shift, Monitor& monitor) {
   Buffer<double> diagonal = diagonal_of(own_.up(monitor));
   const Buffer<double> masses = diagonal_of(own_.mass(monitor));
   const Buffer<double> masses_below = diagonal_of(below_.mass(monitor));
   const SparseMatrix& d = incidence(-1).d;
   for_each_index(rows(), monitor, [&](Index row) {
-    double rate = shift_;
+    double rate = shift;
     for (const SparseIndex facet : d.columns_of(row)) rate += masses[row] / masses_below[facet];
     diagonal[row] += rate * masses[row];
   });
@@ -238,7 +238,7 @@ void HodgeSystem::solve(const RightSides& b, std::span<double> x, Monitor& monit
     own_.clear_fixed(out, channels);
   };
   const LinearMap jacobi =
-      shifted_ ? nullptr : jacobi_preconditioner(rough_diagonal(monitor), monitor);
+      shifted_ ? nullptr : jacobi_preconditioner(rough_diagonal(shift_, monitor), monitor);
   const BlockMap inverse = [&](auto in, Index channels, auto out) {
     shifted_ ? substitute(in, channels, out, monitor) : jacobi(in, out);
   };

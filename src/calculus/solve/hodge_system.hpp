@@ -51,10 +51,13 @@ class HodgeSystem {
 
   /// The size of a typical diagonal entry of L; 1 if L is zero.
   [[nodiscard]] double typical_rate(Monitor& monitor);
+  /// Near the diagonal of S + shift M: it takes only the diagonals of the masses.
+  [[nodiscard]] Buffer<double> rough_diagonal(double shift, Monitor& monitor);
   /// out = S x on the free cells and 0 on the others, where x need not vanish.
   void stiffness(Values x, Index channels, std::span<double> out, Monitor& monitor);
   /// Prepares for S + shift M, and returns whether that is factored.
   bool set_shift(double shift, Monitor& monitor);
+  void drop_factors();
   /// Solves with it once by the factors, without checking.
   void substitute(Values b, Index channels, std::span<double> x, Monitor& monitor);
   /// Solves with it to the tolerance. Without a shift, b must have no harmonic part.
@@ -81,7 +84,6 @@ class HodgeSystem {
   [[nodiscard]] bool has_small_basis(Monitor& monitor);
   [[nodiscard]] Matrix closed_part(const Matrix& a, Monitor& monitor);
   void solve_dual(Values a, Index channels, std::span<double> z, Monitor& monitor);
-  [[nodiscard]] Buffer<double> rough_diagonal(Monitor& monitor);
 
   Geometry geometry_;
   int k_;

@@ -114,7 +114,7 @@ Matrix right_side(HodgeSystem& system, const Matrix& f, const BoundaryConditions
 
 /// M^-1 b on the free cells.
 Matrix density(HodgeSystem& system, Matrix b, Monitor& monitor) {
-  system.cells().solve_mass(b.values(), b.cols(), monitor);
+  system.cells().solve_mass(b.values(), b.cols(), false, monitor);
   return b;
 }
 

@@ -44,8 +44,7 @@ class Eigenproblem {
       skipped = zero;
     }
     Eigenvectors result{.values = std::vector<double>(count),
-                        .vectors = zeros(system_.rows(), count),
-                        .converged = positive.converged};
+                        .vectors = zeros(system_.rows(), count)};
     for (Index j = zero; j < count; ++j) {
       result.values[j] = std::max(positive.values[j - zero + skipped], 0.0);
     }
@@ -67,7 +66,7 @@ class Eigenproblem {
   BlockMap laplacian() {
     return [this](auto in, Index channels, auto out) {
       system_.stiffness(in, channels, out, monitor_);
-      system_.cells().solve_mass(out, channels, monitor_);
+      system_.cells().solve_mass(out, channels, true, monitor_);
     };
   }
 
@@ -190,6 +189,7 @@ double worst_residual(HodgeSystem& system, const Eigenvectors& pairs, Monitor& m
   Buffer<double> x(system.rows() * kGroup);
   Buffer<double> weighted(x.size());
   Buffer<double> image(x.size());
+  const Buffer<double> diagonal = system.rough_diagonal(0, monitor);
   const Index count = pairs.vectors.cols();
   double worst = 0;
   for (Index first = 0; first < count; first += kGroup) {
@@ -202,10 +202,12 @@ double worst_residual(HodgeSystem& system, const Eigenvectors& pairs, Monitor& m
     for_each_index(std::ssize(x), monitor,
                    [&](Index i) { image[i] -= pairs.values[pair(i)] * weighted[i]; });
     const std::vector<double> errors = channel_norms(image, kGroup, monitor);
-    const std::vector<double> norms = channel_norms(weighted, kGroup, monitor);
+    for_each_index(std::ssize(x), monitor, [&](Index i) {
+      x[i] = std::abs(diagonal[i / kGroup] * x[i]) + std::abs(pairs.values[pair(i)] * weighted[i]);
+    });
+    const std::vector<double> terms = channel_norms(x, kGroup, monitor);
     for (Index j = 0; j < kGroup; ++j) {
-      const double unit = pairs.values[pair(j)] + system.typical_rate(monitor);
-      worst = std::max(worst, errors[j] / (unit * norms[j]));
+      if (terms[j] > 0) worst = std::max(worst, errors[j] / terms[j]);
     }
   }
   return worst;
@@ -249,6 +251,7 @@ Spectrum spectrum(const Geometry& geometry, int k, Index count, std::span<const 
   Monitor monitor(options.progress);
   HodgeSystem system(geometry, k, dirichlet, options, true);
   Eigenvectors pairs = lowest_pairs(system, count, monitor);
+  system.drop_factors();
   make_largest_positive(pairs.vectors, monitor);
   const double residual = worst_residual(system, pairs, monitor);
   return {.values = std::move(pairs.values),

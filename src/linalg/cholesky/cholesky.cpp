@@ -46,8 +46,7 @@ struct SparseCholesky::State {
         }
       }
     });
-    tree.nodes = {};
-    tree.nodes.shrink_to_fit();
+    tree.nodes = Buffer<detail::TreeNode>();
   }
 
   template <Index Lanes>
@@ -122,10 +121,11 @@ std::optional<SparseCholesky> SparseCholesky::factor(const SparseMatrix& matrix,
   }
   monitor.begin("ordering a matrix", 1);
   const detail::Pattern graph{matrix.starts, matrix.columns};
-  const auto order = detail::fill_reducing_order(graph, max_flops, monitor);
+  auto order = detail::fill_reducing_order(graph, max_flops, monitor);
   if (!order) return std::nullopt;
   auto state = std::make_unique<State>();
   state->tree = detail::assembly_tree(graph, *order, monitor);
+  order.reset();
   if (state->tree.flops > max_flops) return std::nullopt;
   state->factor = detail::eliminate_fronts(matrix, added, state->tree, monitor);
   state->make_private_rows(monitor);
@@ -149,6 +149,10 @@ void SparseCholesky::solve(std::span<const double> b, Index channels, std::span<
   }
 }
 
-Index SparseCholesky::entries() const { return std::ssize(state_->factor.values); }
+Index SparseCholesky::entries() const {
+  Index total = 0;
+  for (const auto& piece : state_->factor.values) total += std::ssize(piece);
+  return total;
+}
 
 }  // namespace cofacet

@@ -15,6 +15,7 @@ using kernels::kStrip;
 constexpr Index kPanelWidth = 64;
 constexpr Index kColumnsPerTask = 32;
 constexpr Index kLargeFront = 256;
+constexpr Index kPieceSize = Index{1} << 20;
 
 Index triangle(Index size) { return size * (size + 1) / 2; }
 
@@ -59,14 +60,21 @@ class Elimination {
     require_memory(
         8 * (static_cast<double>(entries) + 4.0 * static_cast<double>(triangle(largest))),
         "a sparse factorisation");
-    factor_.values.resize(entries);
+
     factor_.rows.resize(rows);
     factor_.nodes.reserve(tree.nodes.size());
-    const double* values = factor_.values.data();
+    factor_.starts.reserve(tree.nodes.size());
+    std::span<double> free;
+    Index left = entries;
     const SparseIndex* below = factor_.rows.data();
     for (const TreeNode& node : tree.nodes) {
-      factor_.nodes.push_back({values, below, node.first, node.width, node.height});
-      values += node.entries();
+      if (std::ssize(free) < node.entries()) {
+        free = factor_.values.emplace_back(std::max(node.entries(), std::min(kPieceSize, left)));
+      }
+      factor_.starts.push_back(free.data());
+      factor_.nodes.push_back({free.data(), below, node.first, node.width, node.height});
+      free = free.subspan(node.entries());
+      left -= node.entries();
       below += node.height;
     }
     monitor.begin("factoring", entries);
@@ -211,7 +219,7 @@ class Elimination {
 
   void store_columns(SparseIndex index, const Front& front) {
     const kernels::Supernode& node = factor_.nodes[index];
-    double* const values = factor_.values.data() + (node.values - factor_.values.data());
+    double* const values = factor_.starts[index];
     share(front, 0, front.size, [&](Index begin, Index end) {
       const Index within = std::min<Index>(begin, node.width);
       double* to = values + triangle(within) + (begin - within) * node.width;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <cofacet/kernels/dense_blocks.hpp>
 
 #include "linalg/cholesky/assembly_tree.hpp"
@@ -8,7 +10,9 @@ namespace cofacet::detail {
 
 /// The numbers of a Cholesky factor, with a supernode for each node of its tree.
 struct Factor {
-  Buffer<double> values;
+  /// In pieces, which fit the holes that earlier steps have left in the heap.
+  std::vector<Buffer<double>> values;
+  Buffer<double*> starts;  ///< Of each node's values.
   Buffer<SparseIndex> rows;
   Buffer<kernels::Supernode> nodes;
 
