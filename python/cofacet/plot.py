@@ -1,4 +1,4 @@
-"""Persistence diagrams, barcodes, cycles and strata, drawn with matplotlib.
+"""Persistence diagrams, barcodes, cycles, cochains and strata, drawn with matplotlib.
 
 Each function draws on `ax`, or on a new figure, and returns the Axes.
 """
@@ -17,11 +17,12 @@ from ._persistence import Persistence
 
 if TYPE_CHECKING:
     from ._analyze import Analysis
+    from ._calculus.cochain import Cochain
     from ._complex import Complex
     from ._stratification import Stratification
     from ._stratifier import Stratifier
 
-__all__ = ["barcode", "cycle", "diagram", "strata"]
+__all__ = ["barcode", "cochain", "cycle", "diagram", "strata"]
 
 _RULE_COLOR = "#aab2be"
 _UNITS = {"rips": "Distance", "alpha": "Radius"}
@@ -148,6 +149,39 @@ def cycle(
     return ax
 
 
+def cochain(
+    a: "Cochain",
+    X: ArrayLike | None = None,
+    *,
+    channel: int | None = None,
+    cmap: str | None = None,
+    colorbar: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a cochain of degree 0 or 2 as colours, and one of degree 1 as arrows.
+
+    `X` has a row for each vertex. By default it is the complex's positions or, if there are none,
+    a layout of its edges. Three columns are drawn in space, unless `ax` is flat; otherwise more
+    than two are projected on their principal plane. With several channels, choose one.
+
+    Examples
+    --------
+    >>> import cofacet as cf
+    >>> K = cf.Complex([[0, 1, 2]], [[0, 0], [1, 0], [0, 1]])
+    >>> cf.plot.cochain(K.cochain(1, [1, -1, 2])).get_title()
+    '1-cochain'
+    """
+    from ._cochain_figure import CochainFigure
+
+    figure = CochainFigure(a, X, channel, may_be_solid=ax is None or ax.name == "3d")
+    ax = ax or _new_axes(projection="3d" if figure.points.shape[1] == 3 else None)
+    colored = figure.draw(ax, cmap)
+    if colorbar:
+        ax.figure.colorbar(colored, ax=ax, label=figure.label, shrink=0.75)
+    ax.set_title(f"{a.degree}-cochain")
+    return ax
+
+
 def strata(
     s: "Stratification | Stratifier",
     X: ArrayLike | None = None,
@@ -188,11 +222,13 @@ def _bars_of(p: Any) -> Bars:
     return cast(Bars, bars)
 
 
-def _new_axes(figsize: tuple[float, float] | None = None) -> Axes:
+def _new_axes(figsize: tuple[float, float] | None = None, projection: str | None = None) -> Axes:
     # Only here, so that a caller who brings a Figure of their own needs no backend.
     import matplotlib.pyplot as plt
 
-    return plt.subplots(figsize=figsize, layout="constrained")[1]
+    return plt.subplots(
+        figsize=figsize, layout="constrained", subplot_kw={"projection": projection}
+    )[1]
 
 
 def _label(k: int) -> str:

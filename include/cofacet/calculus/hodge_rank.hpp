@@ -57,8 +57,8 @@ struct HodgeRank {
   double residual = 0;  ///< The largest relative residual of the linear solves.
 };
 
-/// Scores the items, and says how far the comparisons disagree with every ranking. Memory is linear
-/// in the input: the triangles of a dense graph are listed only if it also has thousands of holes.
+/// Scores the items, and says how far the comparisons disagree with every ranking. The triangles of
+/// the graph are listed only if they are few beside its edges or its holes.
 /// @throws std::invalid_argument, naming the row, on an item out of range or compared with itself,
 /// a margin that is not finite or a bad weight; OutOfMemory; Cancelled.
 [[nodiscard]] HodgeRank hodge_rank(const Comparisons& comparisons,

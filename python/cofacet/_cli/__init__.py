@@ -9,6 +9,7 @@ import typer
 
 from .analyze import analyze
 from .distance import distance
+from .hodge import hodge
 from .messages import reporting, say
 from .persistence import persistence
 from .stratify import stratify
@@ -47,6 +48,7 @@ app.command()(reporting(analyze))
 app.command()(reporting(persistence))
 app.command()(reporting(distance))
 app.command()(reporting(stratify))
+app.command()(reporting(hodge))
 
 
 def main() -> None:

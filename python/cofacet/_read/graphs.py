@@ -19,7 +19,7 @@ from .result import Column, EdgeList, Origin, Table
 _END_NAMES = (
     *(("source", "target"), ("source", "destination"), ("src", "dst"), ("src", "dest")),
     *(("src", "tgt"), ("from", "to"), ("tail", "head"), ("origin", "destination")),
-    ("parent", "child"),
+    *(("parent", "child"), ("init", "term")),
 )
 _NUMBERED_END = re.compile(r"(?:node|vertex|id|name|gene|protein|character|user)_?[12ab]")
 _WEIGHT_NAMES = ("weight", "weights", "w", "distance", "length", "cost", "value")

@@ -26,7 +26,15 @@ _NETWORKX_DATA = re.compile(r"(.*?)([\s,;])\{(?:.*?'weight': (?:np\.\w+\()?([^,)
 
 
 def open_labels(source: Source, options: ReadOptions) -> Opening:
-    return open_text(source.name, _plain(source.lines(options.encoding)))
+    lines = source.lines(options.encoding)
+    return open_text(source.name, _plain(_tntp(lines) if source.extension == ".tntp" else lines))
+
+
+def _tntp(lines: Iterator[Line]) -> Iterator[Line]:
+    """Drop the metadata of a transportation network, and the marks around its rows."""
+    for number, line in lines:
+        if not line.startswith("<"):
+            yield number, line.strip("~; \t")
 
 
 def _plain(lines: Iterator[Line]) -> Iterator[Line]:

@@ -30,7 +30,7 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
             name = find_sheet(source.name, options.sheet, names, "sheet")
             return _table(source, name, _filled_rows(workbook, name), options)
         visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-        name, rows = _first_with_numbers(source, workbook, visible)
+        name, rows = _first_with_numbers(source, workbook, visible, options)
     except CalamineError as error:
         raise ValueError(f"{source.name} cannot be read as a workbook: {error}") from None
     table = _table(source, name, rows, options)
@@ -39,7 +39,7 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
 
 
 def _first_with_numbers(
-    source: Source, workbook: CalamineWorkbook, names: list[str]
+    source: Source, workbook: CalamineWorkbook, names: list[str], options: ReadOptions
 ) -> tuple[str, NumberedRows]:
     """A cover sheet often has a year or a version, so one row of numbers is the last resort."""
     fallback = None
@@ -49,7 +49,7 @@ def _first_with_numbers(
         with_numbers = sum(any(map(is_number, row.cells)) for row in sample)
         if with_numbers > 1 and 2 * with_numbers >= len(sample):
             return name, rows
-        if with_numbers and fallback is None:
+        if (with_numbers or (options.kind == "graph" and len(rows) > 1)) and fallback is None:
             fallback = name, rows
     if fallback is None:
         raise ValueError(f"{source.name} has no visible sheet with numbers.")

@@ -7,6 +7,7 @@
 #include <set>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/random.hpp>
 #include <cofacet/linalg/vectors.hpp>
 #include <cofacet/metric/landmarks.hpp>
 #include <cofacet/metric/radius_graph.hpp>
@@ -21,6 +22,8 @@ namespace {
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 /// A loop is separated from at most this many of those that stand out, besides those asked for.
 constexpr Index kMostCompanions = 12;
+constexpr Index kPoolPerLandmark = 10;
+constexpr Index kPoolNumbers = 500'000;
 
 std::vector<Index> counting(Index size) {
   std::vector<Index> numbers(size);
@@ -192,6 +195,22 @@ class LoopSmoother {
   std::vector<Index> rows_;
 };
 
+/// Each landmark costs a pass over all rows, so of very many a random pool stands in for them.
+std::vector<Index> choose_landmarks(const MetricSpace& space, Index count, Monitor& monitor) {
+  const auto* cloud = std::get_if<PointCloud>(&space);
+  const Index size = size_of(space);
+  const Index most = cloud == nullptr || count < 1
+                         ? size
+                         : std::max(kPoolPerLandmark * count, kPoolNumbers / cloud->dimension());
+  if (size <= most) return farthest_points(space, count, monitor).rows;
+  std::vector<Index> pool = Random(0).permutation(size);
+  pool.resize(most);
+  std::ranges::sort(pool);
+  std::vector<Index> rows = farthest_points(cloud->select(pool), count, monitor).rows;
+  for (Index& row : rows) row = pool[row];
+  return rows;
+}
+
 std::vector<Index> chosen_bars(const Persistence& persistence, const CircularOptions& options) {
   const Diagram& loops = persistence.diagram(1);
   const bool is_cut = std::isfinite(options.threshold);
@@ -222,7 +241,7 @@ CircularCoordinates circular_coordinates(const MetricSpace& space, const Circula
   RipsProblem problem{space, {}, 1, options.threshold, options.field};
   const bool is_sparse = std::holds_alternative<DistanceGraph>(space);
   if (options.landmarks && *options.landmarks < size_of(space) && !is_sparse) {
-    problem.rows = farthest_points(space, *options.landmarks, monitor).rows;
+    problem.rows = choose_landmarks(space, *options.landmarks, monitor);
     problem.space = select_rows(space, problem.rows);
   }
   const Persistence persistence = solve_rips(std::move(problem), true, monitor);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -10,6 +11,7 @@
 
 #include <cofacet/calculus/geometry.hpp>
 #include <cofacet/complex/cliques.hpp>
+#include <cofacet/core/sort.hpp>
 #include <cofacet/homology/rips_representatives.hpp>
 #include <cofacet/linalg/vectors.hpp>
 
@@ -23,7 +25,8 @@ namespace {
 constexpr Index kSampledEdges = 256;
 /// With fewer triangles an edge, listing them costs less than finding the holes.
 constexpr double kDenseTriangles = 4;
-constexpr Index kMostHoles = 2000;
+/// A hole costs about as much as this many triangles.
+constexpr double kTrianglesPerHole = 30;
 /// The search for the worst triangles may take this many steps, and so many more for each edge.
 constexpr Index kSearchSteps = 100'000'000;
 constexpr Index kSearchStepsPerEdge = 20;
@@ -41,14 +44,11 @@ void for_each_common(std::span<const SparseIndex> a, std::span<const SparseIndex
   }
 }
 
-/// Whether one vertex is joined to all others, which fills every hole.
-bool is_cone(const SparseMatrix& graph) {
+std::vector<Index> degrees_of(const SparseMatrix& graph) {
   std::vector<Index> degrees(graph.rows);
   for (const SparseIndex v : graph.columns) ++degrees[v];
-  for (Index v = 0; v < graph.rows; ++v) {
-    if (degrees[v] + std::ssize(graph.columns_of(v)) == graph.rows - 1) return true;
-  }
-  return false;
+  for (Index v = 0; v < graph.rows; ++v) degrees[v] += std::ssize(graph.columns_of(v));
+  return degrees;
 }
 
 double triangles_per_edge(const SparseMatrix& graph) {
@@ -63,18 +63,27 @@ double triangles_per_edge(const SparseMatrix& graph) {
   return static_cast<double>(found) / static_cast<double>(samples);
 }
 
-/// The clique complex is the end of any Rips filtration of the graph.
-Persistence holes_of(const SparseMatrix& graph, Monitor& monitor) {
+/// The clique complex is the end of any Rips filtration of the graph, so its holes are the bars
+/// that never die. Where the busiest vertices enter first, their cocycles stay small.
+Persistence holes_of(const SparseMatrix& graph, std::span<const Index> degrees, Monitor& monitor) {
+  std::vector<Vertex> order(graph.rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](Vertex v) { return std::pair(-degrees[v], v); });
+  std::vector<double> turns(graph.rows);
+  for (Index i = 0; i < graph.rows; ++i) turns[order[i]] = static_cast<double>(i);
   Buffer<WeightedEdge> edges(graph.entries());
-  std::vector<Vertex> layout(graph.rows);
-  for_each_index(graph.rows, monitor, [&](Index u) {
-    layout[u] = u;
+  for_each_index(graph.rows, monitor, [&](Vertex u) {
     for (Index edge = graph.starts[u]; edge < graph.starts[u + 1]; ++edge) {
-      edges[edge] = {layout[u], static_cast<Vertex>(graph.columns[edge]), 1};
+      const auto v = static_cast<Vertex>(graph.columns[edge]);
+      const auto [early, late] = std::minmax(turns[u], turns[v]);
+      edges[edge] = {u, v, late + early / static_cast<double>(graph.rows)};
     }
   });
-  DistanceGraph space = DistanceGraph::from_edges(layout, {&edges, 1}, monitor);
-  return solve_rips({std::move(space), {}, 1, 1, 65521}, true, monitor);
+  DistanceGraph space = DistanceGraph::from_edges(order, {&edges, 1}, monitor);
+  const auto end = static_cast<double>(graph.rows);
+  Persistence holes = solve_rips({std::move(space), {}, 1, end, 65521}, true, monitor);
+  std::erase_if(holes.diagrams[1].bars, [](const Bar& bar) { return std::isfinite(bar.death); });
+  return holes;
 }
 
 /// Rows that span the flows without curl: a gradient for each vertex, and a cocycle for each hole.
@@ -140,11 +149,14 @@ SolveReport keep_harmonic_part(const SparseMatrix& graph, std::span<double> flow
     std::ranges::fill(flow, 0.0);
     return SolveReport();
   };
-  if (is_cone(graph)) return nothing();
-  if (triangles_per_edge(graph) > kDenseTriangles) {
-    const Persistence holes = holes_of(graph, monitor);
+  const std::vector<Index> degrees = degrees_of(graph);
+  // A vertex that is joined to all others fills every hole.
+  if (std::ranges::max(degrees) == graph.rows - 1) return nothing();
+  if (const double density = triangles_per_edge(graph); density > kDenseTriangles) {
+    const Persistence holes = holes_of(graph, degrees, monitor);
     if (holes.bars(1).empty()) return nothing();
-    if (std::ssize(holes.bars(1)) <= kMostHoles) {
+    const auto count = static_cast<double>(holes.bars(1).size());
+    if (kTrianglesPerHole * count <= density * graph.entries()) {
       monitor.begin("following long cycles", 1);
       if (const auto rows = closed_flows(graph, holes, monitor)) {
         return project_on_rows(*rows, graph.values, flow, monitor);
@@ -164,9 +176,11 @@ SolveReport keep_harmonic_part(const SparseMatrix& graph, std::span<double> flow
 void find_worst_triangles(const SparseMatrix& graph, Index count, double noise, HodgeRank& result,
                           Monitor& monitor) {
   const double ceiling = 3 * largest_size(result.margins);
-  Buffer<std::pair<double, Index>> waiting(graph.entries());
-  for_each_index(graph.entries(), monitor,
-                 [&](Index edge) { waiting[edge] = {std::abs(result.residuals[edge]), -edge}; });
+  Buffer<std::uint64_t> waiting(graph.entries());
+  for_each_index(graph.entries(), monitor, [&](Index edge) {
+    const auto size = static_cast<float>(std::abs(result.residuals[edge]));
+    waiting[edge] = make_word(std::bit_cast<std::uint32_t>(size) + 1, edge);  // Rounded up.
+  });
   const SparseMatrix margins = mirrored(graph, result.margins, 1, -1);
   std::priority_queue<Triangle> kept;
   std::set<std::array<Index, 3>> seen;
@@ -189,13 +203,13 @@ void find_worst_triangles(const SparseMatrix& graph, Index count, double noise, 
                        std::greater());
       std::sort(waiting.begin() + next, waiting.begin() + sorted, std::greater());
     }
-    const double bound = std::min(ceiling, 3 * waiting[next].first);
+    const double bound = std::min(ceiling, 3.0 * std::bit_cast<float>(high_half(waiting[next])));
     if (bound <= floor) break;
     if (steps < 0 || count == 0) {
       result.curl_bound = bound;
       break;
     }
-    const Index edge = -waiting[next].second;
+    const Index edge = low_half(waiting[next]);
     const Index u = result.pairs[2 * edge];
     const Index v = result.pairs[2 * edge + 1];
     const auto others = margins.columns_of(u);

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include <cofacet/calculus/geometry.hpp>
+#include <cofacet/calculus/hodge.hpp>
 #include <cofacet/complex/cliques.hpp>
 #include <cofacet/complex/parts.hpp>
 #include <cofacet/core/errors.hpp>
@@ -15,7 +15,6 @@
 #include <cofacet/metric/landmarks.hpp>
 
 #include "image_complex.hpp"
-#include "least_squares.hpp"
 #include "lift.hpp"
 #include "polling.hpp"
 
@@ -131,17 +130,17 @@ class ClassFinder {
           locate(std::span(cocycle->simplices).subspan(i * cocycle->width, cocycle->width));
       if (cell != kNoCell) values(cell, 0) = static_cast<double>(sign * cocycle->coefficients[i]);
     }
+    const CochainType type{complex, degree_};
+    if (degree_ == 0) return {Cochain(type, std::move(values)), scale_};
+    const Solution p = potential(Geometry(complex, {.kind = GeometryKind::kCombinatorial}),
+                                 Cochain(type, values), {}, monitor_);
     const std::span<double> z = values.values();
-    Buffer<double> exact(z.begin(), z.end());
-    monitor_.begin("smoothing the cocycle", 1);
-    const SolveReport report =
-        detail::project_on_rows(transpose(derivative_matrix(complex, degree_ - 1)),
-                                Buffer<double>(z.size(), 1.0), exact, monitor_);
     const double before = dot(z, z, monitor_);
-    for_each_index(std::ssize(z), monitor_, [&](Index i) { z[i] -= exact[i]; });
+    multiply_add(derivative_matrix(complex, degree_ - 1), p.cochain.values().values(), 1, -1, z,
+                 monitor_);
     // An integer class that is torsion is exact over the reals.
     if (dot(z, z, monitor_) <= 1e-14 * before) detail::reject_torsion(degree_, bar_);
-    return {Cochain({complex, degree_}, std::move(values)), scale_, report.residual};
+    return {Cochain(type, std::move(values)), scale_, p.residual};
   }
 
   const Persistence& persistence_;

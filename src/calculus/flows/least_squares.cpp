@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <cofacet/core/union_find.hpp>
+#include <cofacet/linalg/positive_solver.hpp>
 #include <cofacet/linalg/vectors.hpp>
 
 namespace cofacet::detail {
@@ -85,7 +86,18 @@ SolveReport solve_laplacian(const SparseMatrix& graph, std::span<const Index> co
                             std::span<double> b, Index channels, std::span<double> x,
                             Monitor& monitor) {
   centre(b, components, channels);
-  const SolveReport report = jacobi_cg(laplacian_of(graph, monitor), b, channels, x, {}, monitor);
+  const auto laplacian = std::make_shared<const SparseMatrix>(laplacian_of(graph, monitor));
+  // Holding the heaviest vertex of each component makes the matrix definite.
+  const Buffer<double> degrees = diagonal_of(*laplacian);
+  std::vector<Index> anchors(std::ranges::max(components) + 1, -1);
+  for (Index v = 0; v < graph.rows; ++v) {
+    Index& anchor = anchors[components[v]];
+    if (anchor < 0 || degrees[v] > degrees[anchor]) anchor = v;
+  }
+  Buffer<double> added(graph.rows, 0.0);
+  for (const Index anchor : anchors) added[anchor] = degrees[anchor];
+  PositiveSolver solver(laplacian, std::move(added), {.kind = MatrixKind::kLaplacian}, monitor);
+  const SolveReport report = solver.solve({b, channels}, x, monitor);
   centre(x, components, channels);
   return report;
 }

@@ -1,0 +1,142 @@
+"""``cofacet hodge``: split a flow into its parts, or rank items from comparisons."""
+
+from typing import Annotated, BinaryIO
+
+import typer
+
+from . import options
+from .messages import say, tell
+
+_KINDS = ("flow", "wins", "margins", "scores", "vectors")
+
+File = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE",
+        help="A table (CSV, TSV, spaces, Parquet, Excel), gzipped or not. - is standard input.",
+        show_default=False,
+    ),
+]
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        "--as",
+        parser=lambda word: options.choice(word.lower(), _KINDS),
+        metavar="KIND",
+        help="What a row holds, where the names of the columns do not say: flow (from, to, flow), "
+        "wins (winner, loser), margins (first, second, first's margin), scores (first, second, "
+        "the score of each), or vectors (one for each vertex of --mesh).",
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--columns", metavar="A,B,...", help="The columns, in the order of that kind."),
+]
+Weight = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="For comparisons: how many each row stands for."),
+]
+Mesh = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="The mesh that a flow lies on. Its vertices count from 0."),
+]
+Fill = Annotated[
+    bool,
+    typer.Option(
+        "--fill", help="For a flow on a graph: count each triangle as a face, not a hole."
+    ),
+]
+Top = Annotated[int, typer.Option(min=0, metavar="N", help="How many of each to list.")]
+Output = Annotated[
+    str | None,
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Write each input row with its parts, as CSV."
+    ),
+]
+Scores = Annotated[
+    str | None,
+    typer.Option(
+        "--scores",
+        "--nodes",
+        metavar="FILE",
+        help="Write each item's rank and score, or each node's potential, as CSV.",
+    ),
+]
+
+
+def hodge(
+    file: File,
+    kind: Kind = None,
+    columns: Columns = None,
+    weight: Weight = None,
+    mesh: Mesh = None,
+    fill: Fill = False,
+    top: Top = 5,
+    output: Output = None,
+    scores: Scores = None,
+    json: options.Json = None,
+    weld: options.Weld = False,
+    sheet: options.Sheet = None,
+    missing: options.Missing = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = "utf-8",
+    threads: options.Threads = None,
+) -> None:
+    """Split a flow into its parts, or rank items from pairwise comparisons.
+
+    A flow is the sum of a gradient, which runs from sources to sinks, of a curl around faces, and
+    of a harmonic part around holes. For comparisons the gradient is the ranking, and the other two
+    say how far the results contradict every ranking.
+    """
+    import cofacet as cf
+
+    from .._json import FORMAT, encode
+    from .._read.pairs import read_pairs
+    from . import hodge_flow, hodge_ranking
+    from .hodge_outcome import write_csv
+
+    outputs = {"--output": output, "--scores": scores, "--json": json}
+    for given in (file, *filter(None, [mesh])):
+        options.check_outputs(given, outputs, tables=["--output", "--scores"])
+    _refuse("--mesh", kind == "vectors" and not mesh, "--as vectors needs a mesh.")
+    _refuse("--weld", weld and not mesh, "it is for the file of --mesh.")
+    _refuse("--fill", fill and bool(mesh), "a mesh has its own faces.")
+    reading = options.Reading(None, sheet, missing, header, decimal, encoding)
+    surface = None if mesh is None else cf.read_complex(mesh, weld)
+    if surface is not None and kind == "vectors":
+        _refuse("--weight", bool(weight), "it is for comparisons.")
+        outcome = hodge_flow.of_vectors(
+            reading._replace(kind="points").read(file), columns, surface, top
+        )
+    else:
+        pairs = read_pairs(file, kind, weight, reading._options(columns=tuple(columns or ())))
+        tell(*(f"Note: {note}" for note in pairs.notes))
+        is_flow = pairs.kind == "flow"
+        _refuse("--weight", is_flow and bool(weight), "it is for comparisons, and this is a flow.")
+        _refuse("--mesh", not is_flow and bool(mesh), "it is for a flow, not for comparisons.")
+        outcome = (
+            hodge_flow.of_edges(pairs, surface, fill, top)
+            if is_flow
+            else hodge_ranking.of_comparisons(pairs, top)
+        )
+        kind = pairs.kind
+
+    def write_json(stream: BinaryIO) -> None:
+        chosen = reading.by_option() | {"as": kind, "columns": columns, "weight": weight}
+        chosen |= {"mesh": mesh, "weld": weld, "fill": fill, "top": top}
+        heading = {"format": FORMAT, "version": cf.__version__, "options": chosen}
+        stream.write(encode(heading | outcome.document()))
+
+    options.write_outputs(
+        (output, lambda stream: write_csv(stream, outcome.rows)),
+        (scores, lambda stream: write_csv(stream, outcome.items)),
+        (json, write_json),
+    )
+    if json != options.STANDARD_STREAM:
+        say(*outcome.lines)
+
+
+def _refuse(option: str, is_wrong: bool, cause: str) -> None:
+    if is_wrong:
+        raise typer.BadParameter(cause, param_hint=option)
