@@ -9,14 +9,14 @@ BIN := "$(VENV)/bin"
 CXX_FILES = $(shell find include src bindings tests bench examples -name '*.[ch]pp')
 JOBS = $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: demo build test lint sanitize test-install bench clean
+.PHONY: demo build test lint sanitize test-package test-install bench clean
 .NOTPARALLEL:
 
 demo: build
 	$(BIN)/cofacet analyze
 
 build: .venv/has-tools
-	@echo "Building cofacet. The first time takes a minute or two."
+	@echo "Building cofacet. The first time takes a few minutes."
 	$(PIP) install --no-build-isolation --editable . -Cbuild-dir=$(BUILD) \
 	  -Ccmake.define.COFACET_TESTS=ON -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
 
@@ -38,7 +38,10 @@ sanitize: .venv/has-tools
 	$(BIN)/cmake --build build/sanitize
 	$(BIN)/ctest --test-dir build/sanitize --output-on-failure
 
-test-install: .venv/has-test
+test-package: build .venv/has-test
+	$(BIN)/pytest --quiet tests/install -m "not compiles"
+
+test-install: build .venv/has-test
 	$(BIN)/pytest --quiet tests/install
 
 # The peers get an environment of their own, with cofacet installed as a user would have it.

@@ -1,8 +1,9 @@
-"""Each way to install gives a working command outside the checkout. Takes some minutes."""
+"""Each way to install gives a working command outside the checkout."""
 
 import json
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -11,27 +12,40 @@ ROOT = Path(__file__).parents[2]
 
 
 def run(*command, **options):
-    subprocess.run(command, check=True, **options)
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
-def wheel_of_the_sdist(folder):
-    """pip installs an sdist by building this wheel, so one build tests both."""
+def sdist(folder):
     run(sys.executable, "-m", "build", "--sdist", "--outdir", folder, ROOT)
-    run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", *folder.glob("*.gz"), cwd=folder)
-    return [*folder.glob("*.whl")]
+    return next(folder.glob("*.tar.gz"))
 
 
 def git_url(folder):
-    """Unoptimised, which builds far sooner: this one tests that the commit has every file."""
-    return [f"git+{ROOT.as_uri()}", "--config-settings=cmake.build-type=None"]
+    return f"git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel_of_the_sdist, git_url])
+def wheel(folder):
+    """From what `make build` has compiled."""
+    options = ["--no-deps", "--no-build-isolation", "-Cbuild-dir=build/dev"]
+    run(sys.executable, "-m", "pip", "wheel", *options, ROOT, cwd=folder)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_sdist_has_every_file(tmp_path):
+    with tarfile.open(sdist(tmp_path)) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    assert set(run("git", "ls-files", cwd=ROOT).splitlines()) <= packed
+
+
+@pytest.mark.parametrize(
+    "source", [wheel, *(pytest.param(f, marks=pytest.mark.compiles) for f in (sdist, git_url))]
+)
 def test_pip_installs_a_working_command(source, tmp_path):
     package = source(tmp_path)
     run(sys.executable, "-m", "venv", tmp_path / "env")
-    run(tmp_path / "env/bin/pip", "install", "--quiet", "--no-compile", *package, cwd=tmp_path)
+    run(tmp_path / "env/bin/pip", "install", "--quiet", "--no-compile", package, cwd=tmp_path)
     run(tmp_path / "env/bin/cofacet", "analyze", cwd=tmp_path)
     findings = json.loads((tmp_path / "report.json").read_text())
     assert findings["persistence"][1]["significant"]
     assert "<h1" in (tmp_path / "report.html").read_text()
+    run(tmp_path / "env/bin/python", "-c", "from cofacet import *", cwd=tmp_path)
