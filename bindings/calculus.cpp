@@ -9,6 +9,7 @@
 #include <cofacet/calculus/orientation.hpp>
 #include <cofacet/calculus/primitives.hpp>
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/threads.hpp>
 
 #include "complex.hpp"
 #include "modules.hpp"
@@ -35,6 +36,21 @@ std::vector<Number> vector_of(const VectorArray<Number>& array) {
 template <class Number>
 NumpyArray<Index> to_indices(const std::vector<Number>& numbers) {
   return to_numpy(Buffer<Index>(numbers.begin(), numbers.end()));
+}
+
+/// On all threads, since most of the time goes to touching new memory.
+SparseMatrix copy_of(const SparseMatrix& matrix, Monitor& monitor) {
+  SparseMatrix copy;
+  copy.rows = matrix.rows;
+  copy.cols = matrix.cols;
+  copy.starts = matrix.starts;
+  copy.columns.resize(matrix.entries());
+  copy.values.resize(matrix.entries());
+  parallel_ranges(matrix.entries(), 1 << 19, monitor, [&](Index begin, Index end) {
+    std::copy_n(&matrix.columns[begin], end - begin, &copy.columns[begin]);
+    std::copy_n(&matrix.values[begin], end - begin, &copy.values[begin]);
+  });
+  return copy;
 }
 
 void bind_cochains(nb::module_& module) {
@@ -81,8 +97,9 @@ void bind_geometry(nb::module_& module) {
       .def(
           "mass",
           [](const Geometry& self, int k, nb::handle progress) {
-            return sparse_to_numpy(
-                monitored(progress, [&](Monitor& monitor) { return self.mass(k, monitor); }));
+            return sparse_to_numpy(monitored(progress, [&](Monitor& monitor) {
+              return copy_of(self.mass(k, monitor), monitor);
+            }));
           },
           "k"_a, "progress"_a.none())
       .def(
@@ -120,7 +137,11 @@ void bind_operator(nb::module_& module) {
       .def_prop_ro("source", &Operator::source, nb::rv_policy::copy)
       .def_prop_ro("target", &Operator::target, nb::rv_policy::copy)
       .def_prop_ro("is_sparse", &Operator::is_sparse)
-      .def("matrix", [](const Operator& self) { return sparse_to_numpy(self.matrix()); })
+      .def("matrix",
+           [](const Operator& self) {
+             return sparse_to_numpy(monitored(
+                 nb::none(), [&](Monitor& monitor) { return copy_of(self.matrix(), monitor); }));
+           })
       .def("__repr__",
            [](const Operator& self) {
              return concat("Operator(", describe(self.source()), " -> ", describe(self.target()),

@@ -131,15 +131,18 @@ bool Geometry::has_diagonal_mass(int k) const {
   return kind() != GeometryKind::kWhitney || k <= 0 || k >= complex().dim();
 }
 
+bool Geometry::has_unit_mass(int k) const {
+  const auto& weights = options().weights;
+  const bool weighted = k >= 0 && k < std::ssize(weights) && !weights[k].empty();
+  return kind() == GeometryKind::kCombinatorial && !weighted;
+}
+
 const SparseMatrix& Geometry::mass(int k, Monitor& monitor) const {
   static const SparseMatrix none;
   if (k < 0 || k > complex().dim()) return none;
   return state_->masses[k].get([&] {
-    if (kind() == GeometryKind::kCombinatorial) {
-      const auto& weights = options().weights;
-      const bool given = k < std::ssize(weights) && !weights[k].empty();
-      return given ? diagonal_matrix(weights[k]) : identity_matrix(complex().size(k));
-    }
+    if (has_unit_mass(k)) return identity_matrix(complex().size(k));
+    if (kind() == GeometryKind::kCombinatorial) return diagonal_matrix(options().weights[k]);
     if (k == complex().dim()) {
       SparseMatrix result = diagonal_matrix(detail::volumes(*this, k, monitor));
       for (double& value : result.values) value = 1 / value;

@@ -6,6 +6,8 @@
 #include <cofacet/calculus/primitives.hpp>
 #include <cofacet/core/errors.hpp>
 
+#include "calculus/stiffness.hpp"
+
 namespace cofacet {
 namespace {
 
@@ -40,12 +42,12 @@ Geometry walk_geometry(const Geometry& geometry, int k) {
   return Geometry(complex, {.kind = GeometryKind::kCombinatorial, .weights = std::move(weights)});
 }
 
-/// Divides by the square roots of the masses, on both sides.
-void balance(SparseMatrix& matrix, Buffer<double> masses) {
-  for (double& mass : masses) mass = 1 / std::sqrt(mass);
+/// Multiplies by the square roots of the factors, on both sides.
+void balance(SparseMatrix& matrix, Buffer<double> factors) {
+  for (double& factor : factors) factor = std::sqrt(factor);
   for (Index row = 0; row < matrix.rows; ++row) {
     for (Index entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
-      matrix.values[entry] *= masses[row] * masses[matrix.columns[entry]];
+      matrix.values[entry] *= factors[row] * factors[matrix.columns[entry]];
     }
   }
 }
@@ -62,13 +64,14 @@ Operator hodge_laplacian(const Geometry& geometry, int k, const LaplacianOptions
   }
   if (options.symmetric ||
       (geometry.has_diagonal_mass(k) && (!down || geometry.has_diagonal_mass(k - 1)))) {
-    Buffer<double> masses = geometry.positive_mass(k, monitor).values;
+    if (geometry.has_unit_mass(k))
+      return {type, type, stiffness(geometry, k, options.part, monitor)};
+    Buffer<double> reciprocals = detail::reciprocal_masses(geometry, k, monitor);
     SparseMatrix matrix = stiffness(geometry, k, options.part, monitor);
     if (options.symmetric) {
-      balance(matrix, std::move(masses));
-    } else if (std::ranges::any_of(masses, [](double mass) { return mass != 1; })) {
-      for (double& mass : masses) mass = 1 / mass;
-      scale_rows(matrix, masses);
+      balance(matrix, std::move(reciprocals));
+    } else {
+      scale_rows(matrix, reciprocals);
     }
     return {type, type, std::move(matrix)};
   }

@@ -76,8 +76,9 @@ class Side {
   Side(const char* line, const char* verb, Index count) : line_(line), verb_(verb), types_(count) {}
 
   void note(Index place, const CochainTypes& types, Index row, Index col) {
-    if (!types_[place]) types_[place] = types;
-    require_same_type(concat(line_, " ", place, " of the blocks ", verb_), *types_[place],
+    std::optional<CochainTypes>& known = types_[place];
+    if (!known) known = types;
+    require_same_type(concat(line_, " ", place, " of the blocks ", verb_), *known,
                       concat("block (", row, ", ", col, ") ", verb_), types);
   }
 

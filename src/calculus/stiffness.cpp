@@ -20,6 +20,19 @@ double sum_of_squared_sizes(const CellLists& lists) {
   return total;
 }
 
+/// The entries of a diagonal mass, which is not assembled if they are all 1.
+class DiagonalMass {
+ public:
+  DiagonalMass() = default;
+  DiagonalMass(const Geometry& geometry, int k, Monitor& monitor)
+      : values_(geometry.has_unit_mass(k) ? nullptr : geometry.mass(k, monitor).values.data()) {}
+
+  double operator[](Index cell) const { return values_ == nullptr ? 1 : values_[cell]; }
+
+ private:
+  const double* values_ = nullptr;
+};
+
 /// Visits each cell two steps from `cell`, as `visit(middle, other, product of the signs)`.
 template <class Visit>
 void for_each_neighbor(const CellLists& out, const CellLists& back, Index cell,
@@ -38,8 +51,8 @@ void for_each_neighbor(const CellLists& out, const CellLists& back, Index cell,
 SparseMatrix from_diagonal_masses(const Geometry& geometry, int k, bool up, bool down,
                                   Monitor& monitor) {
   const Complex& complex = geometry.complex();
-  const double* const above = up ? geometry.mass(k + 1, monitor).values.data() : nullptr;
-  const double* const own = down ? geometry.mass(k, monitor).values.data() : nullptr;
+  const DiagonalMass above = up ? DiagonalMass(geometry, k + 1, monitor) : DiagonalMass();
+  const DiagonalMass own = down ? DiagonalMass(geometry, k, monitor) : DiagonalMass();
   const auto below = down ? reciprocal_masses(geometry, k - 1, monitor) : Buffer<double>();
   const CellLists none(complex.size(k));
   const CellLists* cofacets = &none;

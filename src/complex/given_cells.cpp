@@ -28,7 +28,7 @@ namespace detail {
 
 std::optional<Index> stated_vertices(const ComplexOptions& options) {
   const auto count = options.points ? options.points->rows() : options.n_vertices;
-  if (options.n_vertices && options.n_vertices != count) {
+  if (options.points && options.n_vertices && options.n_vertices != count) {
     reject("n_vertices is ", *options.n_vertices, ", but points has ", options.points->rows(),
            " rows. Leave n_vertices out.");
   }

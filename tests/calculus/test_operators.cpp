@@ -1,3 +1,4 @@
+#include <array>
 #include <boost/test/unit_test.hpp>
 
 #include <cofacet/calculus/eigen.hpp>
@@ -8,8 +9,8 @@ namespace {
 
 using namespace cofacet;
 
-const std::vector<Index> kFaces{0, 1, 2, 0, 3, 2};
-const std::vector<float> kCorners{0, 0, 3, 0, 3, 4, 0, 4};
+constexpr std::array<Index, 6> kFaces{0, 1, 2, 0, 3, 2};
+constexpr std::array<float, 8> kCorners{0, 0, 3, 0, 3, 4, 0, 4};
 
 Complex rectangle() { return Complex({kFaces, 3}, {.points = MatrixView(kCorners.data(), 4, 2)}); }
 

@@ -56,6 +56,9 @@ class Geometry {
   /// Whether M_k is diagonal, without assembling it. True for a degree without cells.
   [[nodiscard]] bool has_diagonal_mass(int k) const;
 
+  /// Whether M_k is the identity, because the geometry is combinatorial and has no weights there.
+  [[nodiscard]] bool has_unit_mass(int k) const;
+
   /// The symmetric matrix M_k; 0 by 0 for a degree without cells. Linear time.
   /// @throws std::invalid_argument, naming it, on a cell without volume.
   [[nodiscard]] const SparseMatrix& mass(int k, Monitor& monitor) const;
