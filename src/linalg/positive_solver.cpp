@@ -33,6 +33,17 @@ bool is_shallow(const SparseMatrix& matrix) {
   return 2 * reached > matrix.rows && levels[queue[reached / 2]] <= 0.5 * std::log2(matrix.rows);
 }
 
+/// Whether the columns of most rows are near enough to be in the cache together.
+bool is_local(const SparseMatrix& matrix) {
+  constexpr Index kStep = 61;
+  Index scattered = 0;
+  for (Index row = 0; row < matrix.rows; row += kStep) {
+    const auto columns = matrix.columns_of(row);
+    scattered += !columns.empty() && columns.back() - columns.front() > 1 << 15;
+  }
+  return 4 * scattered * kStep < matrix.rows;
+}
+
 void require_finite(std::span<const double> norms) {
   if (std::ranges::all_of(norms, [](double norm) { return std::isfinite(norm); })) return;
   reject("a linear solve met values that are not finite. Check the input for NaN and infinity, ",
@@ -143,7 +154,10 @@ PositiveSolver::PositiveSolver(std::shared_ptr<const SparseMatrix> matrix, Buffe
   const bool shallow = is_shallow(*matrix_);
   const bool suits_multigrid =
       options.kind == MatrixKind::kLaplacian && !shallow && matrix_->entries() <= 64 * rows;
-  const bool iterates_fast = shallow || (suits_multigrid && !short_rows && rows > 3000);
+  // On a large surface multigrid is about as fast as a factorisation, in far less memory.
+  const bool is_large = short_rows ? rows > 200000 && is_local(*matrix_) : rows > 3000;
+  const bool iterates_fast = shallow || (suits_multigrid && is_large);
+  if (automatic && short_rows && suits_multigrid && is_large) patience_ = 50;
   if (automatic && (options.reused || !iterates_fast)) {
     try_factor(options.reused && !shallow ? kReusedBudget : kSingleBudget, monitor);
     if (factor_) return;

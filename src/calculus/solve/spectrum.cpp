@@ -190,6 +190,7 @@ double worst_residual(HodgeSystem& system, const Eigenvectors& pairs, Monitor& m
   Buffer<double> weighted(x.size());
   Buffer<double> image(x.size());
   const Buffer<double> diagonal = system.rough_diagonal(0, monitor);
+  const Buffer<double> masses = diagonal_of(system.cells().mass(monitor));
   const Index count = pairs.vectors.cols();
   double worst = 0;
   for (Index first = 0; first < count; first += kGroup) {
@@ -199,12 +200,14 @@ double worst_residual(HodgeSystem& system, const Eigenvectors& pairs, Monitor& m
     multiply(system.cells().mass(monitor), x, kGroup, weighted, monitor);
     system.cells().clear_fixed(weighted, kGroup);
     system.stiffness(x, kGroup, image, monitor);
-    for_each_index(std::ssize(x), monitor,
-                   [&](Index i) { image[i] -= pairs.values[pair(i)] * weighted[i]; });
-    const std::vector<double> errors = channel_norms(image, kGroup, monitor);
+    // Dividing by the root of the diagonal puts small and large cells on one footing.
     for_each_index(std::ssize(x), monitor, [&](Index i) {
-      x[i] = std::abs(diagonal[i / kGroup] * x[i]) + std::abs(pairs.values[pair(i)] * weighted[i]);
+      const double value = pairs.values[pair(i)];
+      const double root = std::sqrt(diagonal[i / kGroup] + value * masses[i / kGroup]);
+      image[i] = root > 0 ? (image[i] - value * weighted[i]) / root : 0;
+      x[i] *= root;
     });
+    const std::vector<double> errors = channel_norms(image, kGroup, monitor);
     const std::vector<double> terms = channel_norms(x, kGroup, monitor);
     for (Index j = 0; j < kGroup; ++j) {
       if (terms[j] > 0) worst = std::max(worst, errors[j] / terms[j]);

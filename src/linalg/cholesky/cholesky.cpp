@@ -149,10 +149,6 @@ void SparseCholesky::solve(std::span<const double> b, Index channels, std::span<
   }
 }
 
-Index SparseCholesky::entries() const {
-  Index total = 0;
-  for (const auto& piece : state_->factor.values) total += std::ssize(piece);
-  return total;
-}
+Index SparseCholesky::entries() const { return std::ssize(state_->factor.values); }
 
 }  // namespace cofacet

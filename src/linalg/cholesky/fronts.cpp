@@ -15,7 +15,6 @@ using kernels::kStrip;
 constexpr Index kPanelWidth = 64;
 constexpr Index kColumnsPerTask = 32;
 constexpr Index kLargeFront = 256;
-constexpr Index kPieceSize = Index{1} << 20;
 
 Index triangle(Index size) { return size * (size + 1) / 2; }
 
@@ -63,18 +62,12 @@ class Elimination {
 
     factor_.rows.resize(rows);
     factor_.nodes.reserve(tree.nodes.size());
-    factor_.starts.reserve(tree.nodes.size());
-    std::span<double> free;
-    Index left = entries;
+    factor_.values.resize(entries);
+    const double* values = factor_.values.data();
     const SparseIndex* below = factor_.rows.data();
     for (const TreeNode& node : tree.nodes) {
-      if (std::ssize(free) < node.entries()) {
-        free = factor_.values.emplace_back(std::max(node.entries(), std::min(kPieceSize, left)));
-      }
-      factor_.starts.push_back(free.data());
-      factor_.nodes.push_back({free.data(), below, node.first, node.width, node.height});
-      free = free.subspan(node.entries());
-      left -= node.entries();
+      factor_.nodes.push_back({values, below, node.first, node.width, node.height});
+      values += node.entries();
       below += node.height;
     }
     monitor.begin("factoring", entries);
@@ -219,7 +212,7 @@ class Elimination {
 
   void store_columns(SparseIndex index, const Front& front) {
     const kernels::Supernode& node = factor_.nodes[index];
-    double* const values = factor_.starts[index];
+    double* const values = factor_.values.data() + (node.values - factor_.values.data());
     share(front, 0, front.size, [&](Index begin, Index end) {
       const Index within = std::min<Index>(begin, node.width);
       double* to = values + triangle(within) + (begin - within) * node.width;

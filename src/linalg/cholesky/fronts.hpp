@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include <cofacet/kernels/dense_blocks.hpp>
 
 #include "linalg/cholesky/assembly_tree.hpp"
@@ -10,9 +8,7 @@ namespace cofacet::detail {
 
 /// The numbers of a Cholesky factor, with a supernode for each node of its tree.
 struct Factor {
-  /// In pieces, which fit the holes that earlier steps have left in the heap.
-  std::vector<Buffer<double>> values;
-  Buffer<double*> starts;  ///< Of each node's values.
+  Buffer<double> values;
   Buffer<SparseIndex> rows;
   Buffer<kernels::Supernode> nodes;
 

@@ -20,7 +20,8 @@ struct Record {
   Node elements = 0;  ///< How many of those are elements.
   Node weight = 1;    ///< Negated within the newest element; 0 unless it is a variable.
   Node degree = 0;    ///< For an element, the weight of its variables.
-  Node next = kNone;  ///< Among the variables of one degree, or of one hash.
+  Node score = 0;     ///< The lowest is eliminated first.
+  Node next = kNone;  ///< Among the variables of one score, or of one hash.
   Node previous = kNone;
   Node follower = kNone;  ///< The next row that is eliminated with it.
   Node last = kNone;      ///< The last of those.
@@ -32,7 +33,7 @@ class QuotientGraph {
       : order_(order),
         inner_(static_cast<Node>(order.size())),
         records_(graph.size()),
-        by_degree_(graph.size() + 1, kNone),
+        by_score_(2 * Index{graph.size()} + 1, kNone),
         left_(graph.size()) {
     // Hubs would make each step slow, and belong at the end in any case.
     const auto crowded = static_cast<Index>(16 + 10 * std::sqrt(graph.size()));
@@ -52,15 +53,15 @@ class QuotientGraph {
       }
       record.degree = record.length = static_cast<Node>(std::ssize(lists_) - record.start);
       record.last = node;
-      if (node < inner_) link(node);
+      if (node < inner_) link(node, 0);
     }
   }
 
   bool run(double max_flops, Monitor& monitor) {
     double flops = 0;
     for (Index work = 0; done_ + hubs_ < inner_;) {
-      while (by_degree_[least_] == kNone) ++least_;
-      const Node pivot = by_degree_[least_];
+      while (by_score_[least_] == kNone) ++least_;
+      const Node pivot = by_score_[least_];
       const Index before = done_;
       unlink(pivot);
       emit(pivot);
@@ -86,18 +87,23 @@ class QuotientGraph {
     return {lists_.data() + record.start, static_cast<std::size_t>(record.length)};
   }
 
-  void link(Node node) {
+  /// `joined` of its neighbours form a clique already. The score is the root of the fill that
+  /// eliminating it would add, with a discount for many rows (Rothberg and Eisenstat 1998).
+  void link(Node node, double joined) {
     Record& record = records_[node];
+    const double degree = record.degree;
+    record.score = static_cast<Node>(
+        2 * std::sqrt(std::max(degree * degree - joined * joined, 0.0) / std::sqrt(record.weight)));
     record.previous = kNone;
-    record.next = std::exchange(by_degree_[record.degree], node);
+    record.next = std::exchange(by_score_[record.score], node);
     if (record.next != kNone) records_[record.next].previous = node;
-    least_ = std::min(least_, record.degree);
+    least_ = std::min(least_, record.score);
   }
 
   void unlink(Node node) {
     const Record& record = records_[node];
     if (record.next != kNone) records_[record.next].previous = record.previous;
-    (record.previous != kNone ? records_[record.previous].next : by_degree_[record.degree]) =
+    (record.previous != kNone ? records_[record.previous].next : by_score_[record.score]) =
         record.next;
   }
 
@@ -186,8 +192,8 @@ class QuotientGraph {
       for (Node node = head; node != kNone; node = records_[node].next) {
         Record& record = records_[node];
         bool stamped = false;
-        for (Node* link = &record.next; *link != kNone;) {
-          Record& twin = records_[*link];
+        for (Node* chain = &record.next; *chain != kNone;) {
+          Record& twin = records_[*chain];
           const bool alike = twin.length == record.length && twin.elements == record.elements;
           if (alike && !std::exchange(stamped, true)) {
             ++clock_;
@@ -197,10 +203,10 @@ class QuotientGraph {
                 return records_[other].stamp == clock_;
               })) {
             record.weight += std::exchange(twin.weight, 0);
-            records_[std::exchange(record.last, twin.last)].follower = *link;
-            *link = twin.next;
+            records_[std::exchange(record.last, twin.last)].follower = *chain;
+            *chain = twin.next;
           } else {
-            link = &twin.next;
+            chain = &twin.next;
           }
         }
       }
@@ -218,7 +224,7 @@ class QuotientGraph {
       record.weight = -record.weight;
       record.degree = static_cast<Node>(
           std::min<Index>(Index{record.degree} + element.degree, left_) - record.weight);
-      if (node < inner_) link(node);
+      if (node < inner_) link(node, element.degree - record.weight);
       lists_.push_back(node);
     }
     element.length = static_cast<Node>(std::ssize(lists_) - element.start);
@@ -228,7 +234,7 @@ class QuotientGraph {
   Node inner_;
   Buffer<Record> records_;
   Buffer<Node> lists_;
-  std::vector<Node> by_degree_;
+  std::vector<Node> by_score_;
   std::vector<Node> by_hash_;
   std::vector<Node> clique_;
   Index left_;  // The weight of all variables.

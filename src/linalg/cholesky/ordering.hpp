@@ -6,7 +6,7 @@
 
 namespace cofacet::detail {
 
-/// Orders the first `order.size()` nodes by approximate minimum degree (Amestoy, Davis and Duff
+/// Orders the first `order.size()` nodes by approximate degrees (Amestoy, Davis and Duff
 /// 1996). The other nodes count towards degrees but stay (Pellegrini, Roman and Amestoy 2000), and
 /// only their edges to the first ones matter. Gives up, returning false, past `max_flops`.
 bool minimum_degree(Pattern graph, std::span<SparseIndex> order, double max_flops,
