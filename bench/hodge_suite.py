@@ -155,9 +155,9 @@ def their_spectrum(k: int, mesh: Any) -> Any:
 
 
 SOLVERS = {
-    "PyAMG classical": partial(by_pyamg, "ruge_stuben_solver"),
     "SciPy splu": by_splu,
     "PyAMG aggregation": partial(by_pyamg, "smoothed_aggregation_solver"),
+    "PyAMG classical": partial(by_pyamg, "ruge_stuben_solver"),
 }
 TASKS = {
     "poisson": (our_poisson, {name: partial(their_poisson, s) for name, s in SOLVERS.items()}),
