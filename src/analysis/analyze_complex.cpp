@@ -1,6 +1,7 @@
 #include <cofacet/analysis/analyze_complex.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -17,6 +18,16 @@
 
 namespace cofacet {
 namespace {
+
+/// Above dimension 3 the whole star of each cell is searched, which meets each cell once a face.
+bool is_quick_to_stratify(const Complex& complex) {
+  constexpr double kMostFaces = 5e7;
+  double faces = 0;
+  for (int k = 0; k <= complex.dim(); ++k) {
+    faces += std::ldexp(static_cast<double>(complex.size(k)), k + 1);
+  }
+  return complex.dim() <= 3 || faces <= kMostFaces;
+}
 
 /// A prime that divides no order of torsion, so that homology modulo it has the rational ranks.
 Index faithful_field(std::span<const HomologyGroup> groups) {
@@ -134,7 +145,7 @@ ComplexAnalysis analyze(const Complex& complex, const ComplexAnalysisOptions& op
   analysis.surface =
       detail::find_surface(complex, analysis.gluing, std::ssize(analysis.pieces.sizes), monitor);
   analysis.repeated_positions = count_repeated_positions(complex, monitor);
-  if (options.strata) {
+  if (options.strata && is_quick_to_stratify(complex)) {
     Stratification strata = stratify(complex, {}, monitor);
     std::vector<ShapeCount> shapes = count_shapes(strata, monitor);
     analysis.strata = {std::move(strata), std::move(shapes), {}};

@@ -136,6 +136,12 @@ def test_a_complex_has_strata_and_defects():
     assert "2 surfaces and 1 point" in " ".join(repr(result).split())
 
 
+def test_strata_that_would_take_long_are_left_out():
+    result = cf.analyze(cf.Complex([range(17)]), max_dim=0)
+    assert (result.strata, result.to_dict()["strata"]) == (None, None)
+    assert "cofacet stratify" in " ".join(repr(result).split())
+
+
 def test_a_closed_manifold_is_no_finding():
     result = cf.analyze(cf.Complex(RP2))
     assert (len(result.strata), result.strata_sketch, "strata" in repr(result)) == (1, "", False)

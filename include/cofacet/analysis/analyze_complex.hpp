@@ -65,6 +65,7 @@ struct ComplexAnalysis {
   Pieces pieces;  ///< The connected components; sizes count vertices.
   Gluing gluing;
   std::optional<Surface> surface;
+  /// Left out also above dimension 3, if the cells have over 50 million faces between them.
   std::optional<ComplexStrata> strata;
   Index repeated_positions = 0;     ///< Vertices that lie exactly at an earlier one.
   std::vector<CellCycle> features;  ///< By degree, of 1 and 2; at most kMaxSketches of each.
@@ -80,7 +81,7 @@ struct ComplexAnalysis {
 
 struct ComplexAnalysisOptions {
   Index max_dim = 2;       ///< The highest degree whose cycles are listed and drawn.
-  bool strata = true;      ///< Whether to stratify it.
+  bool strata = true;      ///< Whether to stratify it, if that is quick.
   std::uint64_t seed = 0;  ///< For the layout of a complex without positions.
   ProgressCallback progress = {};
 };

@@ -41,6 +41,7 @@ def tell(result: "ComplexAnalysis") -> Story:
         findings.append(_strata(result))
     kinds = [name for name, found in (("loops", result.loops), ("voids", result.voids)) if found]
     cut = f"Cells above dimension {result.complex.dim} were left out, which changes no finding."
+    slow = "Its strata would take long, so they are left to cofacet stratify."
     return Story(
         name=result.source.name,
         headline=_headline(result),
@@ -52,6 +53,7 @@ def tell(result: "ComplexAnalysis") -> Story:
             "Method": [
                 "All counts are exact. They come from how the cells are joined, not their size.",
                 *[cut] * result.is_cut,
+                *[slow] * (result.strata is None and not result.is_cut),
             ],
         },
         caption=_caption(result),

@@ -78,7 +78,7 @@ class ComplexAnalysis(Analysis):
     picture: Picture
     sketch: str
     strata: Stratification | None = None
-    """None if it `is_cut`."""
+    """None if it `is_cut`, or is so large above dimension 3 that they would take long."""
     shapes: tuple[ShapeCount, ...] = ()
     """The strata, counted by shape."""
     strata_sketch: str = ""

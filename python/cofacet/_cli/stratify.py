@@ -49,7 +49,7 @@ MaxDim = Annotated[
         min=1,
         metavar="K",
         help="For rows, the highest dimension to look for; by default 3. "
-        "For a list of facets, leave out the cells above it.",
+        "Of a complex, leave out the cells above it.",
     ),
 ]
 Smoothing = Annotated[

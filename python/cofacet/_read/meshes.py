@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._complex import Complex
 from .._progress import progress_bar
+from .binary_ply import is_binary, read_binary_ply
 from .numbering import Numbering
 from .options import ReadOptions
 from .result import CellData, Column, Table
@@ -42,6 +43,7 @@ _SOLID_CORNERS = {"tetra": 4, "pyramid": 5, "wedge": 6, "hexahedron": 8}
 _ELEMENT = re.compile(
     r"(?:vtk_lagrange_)?(vertex|line|triangle|quad|polygon|tetra|pyramid|wedge|hexahedron)"
 )
+_PLY_START_BYTES = 4096
 _STL_HEADER_BYTES = 84
 _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("extra", "<u2")])
 
@@ -107,10 +109,15 @@ def _through_meshio(source: Source) -> tuple[NDArray[Any], Blocks]:
         path = source.scratch / f"mesh{source.extension}"
         source.path.rename(path)
         source.path.symlink_to(path)
+    is_binary_ply = False
     if source.extension == ".ply":
         _check_ply_header(source)
+        with path.open("rb") as file:
+            is_binary_ply = is_binary(file.read(_PLY_START_BYTES))
     complaints = io.StringIO()
     try:
+        if is_binary_ply:
+            return read_binary_ply(path.read_bytes())
         with warnings.catch_warnings(action="ignore"), redirect_stderr(complaints):
             mesh = reader(str(path))
     except MemoryError:

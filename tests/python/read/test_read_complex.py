@@ -232,3 +232,24 @@ def test_doubts_are_stated(read, tmp_path):
     assert read("g.txt", "9 3\n0 1\n1 2\n2 0\n", header=True).shape == (3, 3)
     (tmp_path / "g.edges").write_text("Ada Ben\nBen ADA\n")
     assert "'ADA' and 'Ada' are two" in read_any(tmp_path / "g.edges").notes[0]
+
+
+@pytest.mark.parametrize(("order", "form"), [("<", "little"), (">", "big")])
+def test_binary_ply_whose_faces_have_colours(tmp_path, order, form):
+    points = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [2, 0, 0], [2, 2, 1]])
+    faces = [[1, 4, 2], [0, 1, 2, 3], [2, 4, 5], [3, 2, 5]]
+    header = (
+        f"ply\nformat binary_{form}_endian 1.0\nelement vertex 6\n"
+        "property float x\nproperty float y\nproperty float z\nelement face 4\n"
+        "property list uchar ushort vertex_indices\nproperty uchar red\nend_header\n"
+    )
+    content = header.encode() + points.astype(f"{order}f4").tobytes()
+    for face in faces:
+        content += bytes([len(face)]) + np.array(face, f"{order}u2").tobytes() + b"\3"
+    (tmp_path / "m.ply").write_bytes(content)
+    K = cf.read_complex(tmp_path / "m.ply")
+    assert K.cells(2).tolist() == cf.Complex.from_polygons(faces).cells(2).tolist()
+    assert K.points.tolist() == points.tolist()
+    (tmp_path / "m.ply").write_bytes(content[:-3])
+    with pytest.raises(ValueError, match="cut short"):
+        cf.read_complex(tmp_path / "m.ply")
