@@ -51,7 +51,10 @@ def _meeting(strata: Strata, i: int, rows: list[int]) -> str:
 
 def _why_none(strata: Strata) -> str:
     if strata.clear:
-        return "The rows lie along curves or surfaces, and no two of those meet."
+        return (
+            "The rows follow curves or surfaces that nowhere clearly branch or cross. Those that "
+            "only graze each other look like one."
+        )
     if strata.radius == 0:
         return f"Telling takes {_core.FEWEST_POINTS} distinct rows, each with enough neighbours."
     return "The rows follow no clear curves or surfaces that could branch or cross."
