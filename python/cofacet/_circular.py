@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,7 +123,7 @@ class CircularCoordinates(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Est
                 return _core.angles_of_points(fitted, landmarks, as_floats("X", X), progress)
             if not sparse.issparse(X):
                 return _core.angles_of_distances(fitted, as_floats("X", X), progress)
-            rows = X.tocsr()
+            rows = cast(Any, X).tocsr()
             rows.check_format()
             places = rows.indptr.astype(np.int32), rows.indices.astype(np.int32)
             values = rows.data.astype(np.float64)

@@ -1,7 +1,7 @@
 """A cochain on its complex, for `cf.plot.cochain`."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
@@ -153,7 +153,9 @@ class CochainFigure:
             return
         corners = self.points[self.faces]
         if ax.name != "3d":
-            ax.add_collection(PolyCollection(corners, color=colors, linewidth=0.2, zorder=1))
+            ax.add_collection(
+                PolyCollection(cast(Any, corners), color=colors, linewidth=0.2, zorder=1)
+            )
             return
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         lit = np.abs(normals @ LightSource(135, 50).direction)
@@ -171,7 +173,7 @@ class CochainFigure:
         if ax.name != "3d":
             wings = 0.35 * vectors[:, ::-1] * [-1, 1]
             darts = np.stack([tips, backs + wings, backs + vectors / 4, backs - wings], axis=1)
-            ax.add_collection(PolyCollection(darts, facecolors=colors, linewidth=0, zorder=3))
+            ax.add_collection(PolyCollection(list(darts), facecolors=colors, linewidth=0, zorder=3))
             return
         wings = np.cross(vectors, _towards_viewer(ax)) / 4
         strokes = np.stack([backs, tips, middles + wings, tips, middles - wings], axis=1)

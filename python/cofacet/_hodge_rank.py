@@ -83,7 +83,8 @@ class HodgeRank(Storable):
         self.weights: Floats = found["weights"]
         self.margins: Floats = found["margins"]
         self.residuals: Floats = found["residuals"]
-        self.global_parts: Floats = found["global_parts"]
+        parts = found["global_parts"]
+        self.global_parts: Floats = parts if len(parts) else np.zeros(len(self.margins))
         self.worst_pairs: Indices = found["worst_pairs"]
         self.worst_triangles: NDArray[Any] = items[found["worst_triangles"]]
         self.curls: Floats = found["curls"]
@@ -238,9 +239,8 @@ def _number(labels: Any) -> tuple[NDArray[Any], Indices]:
             f"comparisons has a bad item ({cause}). An item is a whole number, text or a tuple of "
             "those; leave out the rows where one is missing."
         ) from None
-    (places, _), items = number_names(Cells(plain, 1))
-    if items is None:
-        items, places = number_integers(plain)
+    numbered, names = number_names(Cells(plain, 1))
+    items, places = number_integers(plain) if names is None else (names, numbered.labels)
     place_of = dict(zip(distinct, places.tolist(), strict=True))
     return items, np.fromiter(map(place_of.__getitem__, listed), np.int64, len(listed))
 

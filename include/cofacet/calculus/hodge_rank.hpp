@@ -39,11 +39,11 @@ struct HodgeRank {
   double globally_cyclic = 0;
 
   /// The distinct pairs, of shape (p, 2), each rising and in lexicographic order. For each of them:
-  Buffer<Index> pairs;
+  Buffer<Vertex> pairs;
   Buffer<double> weights;          ///< the total weight;
   Buffer<double> margins;          ///< the mean margin of the first item over the second;
   Buffer<double> residuals;        ///< that, less the difference of their scores;
-  Buffer<double> global_parts;     ///< and the globally cyclic part of the residual.
+  Buffer<double> global_parts;     ///< and its globally cyclic part. Empty stands for zeros.
   std::vector<Index> worst_pairs;  ///< Rows of `pairs`, by falling weight times squared residual.
 
   /// Shape (t, 3): the triangles (a, b, c) with the largest sums of the margins of a over b, b over

@@ -123,7 +123,8 @@ class _Split:
         self.found = found = K.hodge(flow)
         parts = found.exact, found.coexact, found.harmonic
         self.parts = {"net_flow": flow, **dict(zip(_PARTS, parts, strict=True))}
-        self.outflows = 0.0 - K.boundary(1) @ (K.mass(1) @ flow.values)
+        self.fluxes = np.asarray(K.mass(1) @ flow.values)
+        self.outflows = 0.0 - np.asarray(K.boundary(1) @ self.fluxes)
 
     def outcome(
         self,
@@ -161,7 +162,7 @@ class _Split:
             lines.append(
                 "A graph has no faces, so every cycle is a hole. --fill fills its triangles."
             )
-        scale = np.abs(K.mass(1) @ flow).max()
+        scale = np.abs(self.fluxes).max()
         for title, sign in (
             ("sources, with their net outflow", 1),
             ("sinks, with their net inflow", -1),

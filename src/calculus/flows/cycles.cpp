@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
-#include <queue>
 #include <set>
+#include <utility>
 
 #include <cofacet/calculus/geometry.hpp>
 #include <cofacet/complex/cliques.hpp>
@@ -31,20 +31,23 @@ constexpr double kTrianglesPerHole = 30;
 constexpr Index kSearchSteps = 100'000'000;
 constexpr Index kSearchStepsPerEdge = 20;
 
-/// Calls `visit(i, j)` wherever `a[i]` equals `b[j]`. Both rise.
+/// Calls `visit(i, j)` wherever `a[i]` equals `b[j]`. Both rise. Returns the steps taken.
 template <class Visit>
-void for_each_common(std::span<const SparseIndex> a, std::span<const SparseIndex> b,
-                     const Visit& visit) {
-  for (std::size_t i = 0, j = 0; i < a.size() && j < b.size();) {
+Index for_each_common(std::span<const SparseIndex> a, std::span<const SparseIndex> b,
+                      const Visit& visit) {
+  std::size_t i = 0;
+  std::size_t j = 0;
+  while (i < a.size() && j < b.size()) {
     const SparseIndex left = a[i];
     const SparseIndex right = b[j];
     if (left == right) visit(i, j);
     i += left <= right ? 1 : 0;
     j += left >= right ? 1 : 0;
   }
+  return static_cast<Index>(i + j);
 }
 
-std::vector<Index> degrees_of(const SparseMatrix& graph) {
+std::vector<Index> neighbour_counts(const SparseMatrix& graph) {
   std::vector<Index> degrees(graph.rows);
   for (const SparseIndex v : graph.columns) ++degrees[v];
   for (Index v = 0; v < graph.rows; ++v) degrees[v] += std::ssize(graph.columns_of(v));
@@ -141,33 +144,89 @@ double largest_size(std::span<const double> values) {
   return largest;
 }
 
+/// The worst triangles offered so far.
+class WorstTriangles {
+ public:
+  WorstTriangles(Index count, double noise) : count_(count), floor_(noise) {}
+
+  /// Only a larger curl would be kept.
+  [[nodiscard]] double floor() const { return floor_; }
+  [[nodiscard]] const std::set<Triangle>& kept() const { return kept_; }
+
+  /// `ab`, `bc` and `ac` are the margins of the rising items a, b and c.
+  void offer(std::array<Index, 3> items, double ab, double bc, double ac) {
+    const double curl = ab + bc - ac;
+    if (std::abs(curl) <= floor_) return;
+    if (curl < 0) std::swap(items[1], items[2]);
+    kept_.insert({std::abs(curl), items});
+    if (std::ssize(kept_) > count_) kept_.erase(std::prev(kept_.end()));
+    if (std::ssize(kept_) == count_) floor_ = kept_.rbegin()->curl;
+  }
+
+ private:
+  Index count_;
+  double floor_;
+  std::set<Triangle> kept_;
+};
+
+/// The edges by falling size of their residuals. Only as many are sorted as are asked for.
+class LargestFirst {
+ public:
+  LargestFirst(std::span<const double> residuals, double noise, Monitor& monitor)
+      : residuals_(residuals), noise_(noise), monitor_(monitor), cut_(largest_size(residuals)) {}
+
+  /// Returns -1 once only noise is left.
+  Index next() {
+    while (waiting_.empty() && 3 * cut_ > noise_) {
+      const double above = std::exchange(cut_, 0.6 * cut_);
+      for (Index edge = 0; edge < std::ssize(residuals_); ++edge) {
+        const double size = std::abs(residuals_[edge]);
+        if (size <= cut_ || size > above) continue;
+        waiting_.push_back(make_word(std::bit_cast<std::uint32_t>(static_cast<float>(size)), edge));
+      }
+      Buffer<std::uint64_t> scratch;
+      sort_words(waiting_, scratch, monitor_);
+    }
+    if (waiting_.empty()) return -1;
+    const Index edge = low_half(waiting_.back());
+    waiting_.pop_back();
+    return edge;
+  }
+
+ private:
+  std::span<const double> residuals_;
+  double noise_;
+  Monitor& monitor_;
+  double cut_;  // Larger residuals are waiting, or done.
+  Buffer<std::uint64_t> waiting_;
+};
+
 }  // namespace
 
-SolveReport keep_harmonic_part(const SparseMatrix& graph, std::span<double> flow,
-                               Monitor& monitor) {
-  const auto nothing = [&] {
-    std::ranges::fill(flow, 0.0);
-    return SolveReport();
-  };
-  const std::vector<Index> degrees = degrees_of(graph);
+SolveReport find_harmonic_part(const SparseMatrix& graph, std::span<const double> flow,
+                               Buffer<double>& harmonic, Monitor& monitor) {
+  const std::vector<Index> degrees = neighbour_counts(graph);
   // A vertex that is joined to all others fills every hole.
-  if (std::ranges::max(degrees) == graph.rows - 1) return nothing();
+  if (std::ranges::max(degrees) == graph.rows - 1) return {};
+  harmonic.assign(flow.begin(), flow.end());
   if (const double density = triangles_per_edge(graph); density > kDenseTriangles) {
     const Persistence holes = holes_of(graph, degrees, monitor);
-    if (holes.bars(1).empty()) return nothing();
+    if (holes.bars(1).empty()) {
+      harmonic = Buffer<double>();
+      return {};
+    }
     const auto count = static_cast<double>(holes.bars(1).size());
     if (kTrianglesPerHole * count <= density * graph.entries()) {
       monitor.begin("following long cycles", 1);
       if (const auto rows = closed_flows(graph, holes, monitor)) {
-        return project_on_rows(*rows, graph.values, flow, monitor);
+        return project_on_rows(*rows, graph.values, harmonic, monitor);
       }
     }
   }
   const SparseMatrix rows = triangle_flows(graph, monitor);
   monitor.begin("following triangles", 1);
-  Buffer<double> local(flow.begin(), flow.end());
-  const SolveReport report = project_on_rows(rows, graph.values, local, monitor);
-  for_each_index(std::ssize(flow), monitor, [&](Index i) { flow[i] -= local[i]; });
+  const SolveReport report = project_on_rows(rows, graph.values, harmonic, monitor);
+  for_each_index(std::ssize(flow), monitor, [&](Index i) { harmonic[i] = flow[i] - harmonic[i]; });
   return report;
 }
 
@@ -175,60 +234,48 @@ SolveReport keep_harmonic_part(const SparseMatrix& graph, std::span<double> flow
 // Edges are visited by falling residual, until that leaves no room for a worse triangle.
 void find_worst_triangles(const SparseMatrix& graph, Index count, double noise, HodgeRank& result,
                           Monitor& monitor) {
-  const double ceiling = 3 * largest_size(result.margins);
-  Buffer<std::uint64_t> waiting(graph.entries());
-  for_each_index(graph.entries(), monitor, [&](Index edge) {
-    const auto size = static_cast<float>(std::abs(result.residuals[edge]));
-    waiting[edge] = make_word(std::bit_cast<std::uint32_t>(size) + 1, edge);  // Rounded up.
-  });
-  const SparseMatrix margins = mirrored(graph, result.margins, 1, -1);
-  std::priority_queue<Triangle> kept;
-  std::set<std::array<Index, 3>> seen;
-  const auto offer = [&](double curl, std::array<Index, 3> items) {
-    if (curl < 0) std::swap(items[1], items[2]);
-    std::ranges::rotate(items, std::ranges::min_element(items));
-    if (!seen.insert(items).second) return;
-    kept.push({std::abs(curl), items});
-    if (std::ssize(kept) <= count) return;
-    seen.erase(kept.top().items);
-    kept.pop();
-  };
-  double floor = noise;
-  Index steps = kSearchSteps + kSearchStepsPerEdge * graph.entries();
+  const std::span<const double> margins = graph.values;
+  const double ceiling = 3 * largest_size(margins);
+  const SparseMatrix earlier = transpose(graph);
+  WorstTriangles worst(count, noise);
+  LargestFirst edges(result.residuals, noise, monitor);
+  Index steps = count > 0 ? kSearchSteps + kSearchStepsPerEdge * graph.entries() : -1;
   monitor.begin("finding the worst triangles", steps);
-  for (Index next = 0, sorted = 0; next < std::ssize(waiting); ++next) {
-    if (next == sorted) {
-      sorted = std::min(std::ssize(waiting), 8 * sorted + 4096);
-      std::nth_element(waiting.begin() + next, waiting.begin() + sorted - 1, waiting.end(),
-                       std::greater());
-      std::sort(waiting.begin() + next, waiting.begin() + sorted, std::greater());
-    }
-    const double bound = std::min(ceiling, 3.0 * std::bit_cast<float>(high_half(waiting[next])));
-    if (bound <= floor) break;
-    if (steps < 0 || count == 0) {
+  for (Index edge = edges.next(); edge >= 0; edge = edges.next()) {
+    // The slack is for the order of the edges, which is that of floats.
+    const double bound = std::min(ceiling, 3 * (1 + 0x1p-22) * std::abs(result.residuals[edge]));
+    if (bound <= worst.floor()) break;
+    if (steps < 0) {
       result.curl_bound = bound;
       break;
     }
-    const Index edge = low_half(waiting[next]);
     const Index u = result.pairs[2 * edge];
     const Index v = result.pairs[2 * edge + 1];
-    const auto others = margins.columns_of(u);
-    for_each_common(others, margins.columns_of(v), [&](std::size_t i, std::size_t j) {
-      const double curl = result.margins[edge] + margins.values_of(v)[j] - margins.values_of(u)[i];
-      if (std::abs(curl) <= floor || others[i] == u || others[i] == v) return;
-      offer(curl, {u, v, others[i]});
-      if (std::ssize(kept) == count) floor = kept.top().curl;
-    });
-    const Index taken = std::ssize(others) + std::ssize(margins.columns_of(v));
-    steps -= taken;
-    if (next % 16 == 0) monitor.advance(16 * taken);
+    const auto after_u = graph.columns_of(u);
+    const auto before_v = earlier.columns_of(v);
+    const auto from_u = margins.subspan(graph.starts[u]);
+    const auto from_v = margins.subspan(graph.starts[v]);
+    const auto to_v = earlier.values_of(v);
+    const Index taken =
+        for_each_common(earlier.columns_of(u), before_v,
+                        [&](std::size_t i, std::size_t j) {
+                          worst.offer({before_v[j], u, v}, earlier.values_of(u)[i], margins[edge],
+                                      to_v[j]);
+                        }) +
+        for_each_common(after_u, before_v,
+                        [&](std::size_t i, std::size_t j) {
+                          worst.offer({u, after_u[i], v}, from_u[i], to_v[j], margins[edge]);
+                        }) +
+        for_each_common(after_u, graph.columns_of(v), [&](std::size_t i, std::size_t j) {
+          worst.offer({u, v, after_u[i]}, margins[edge], from_v[j], from_u[i]);
+        });
+    steps -= taken + 1;
+    if (edge % 16 == 0) monitor.advance(16 * taken);
   }
-  if (floor > noise) result.curl_bound = std::max(result.curl_bound, floor);
-  result.curls.resize(kept.size());
-  result.triangles.resize(3 * kept.size());
-  for (; !kept.empty(); kept.pop()) {
-    result.curls[kept.size() - 1] = kept.top().curl;
-    std::ranges::copy(kept.top().items, &result.triangles[3 * (kept.size() - 1)]);
+  if (worst.floor() > noise) result.curl_bound = std::max(result.curl_bound, worst.floor());
+  for (const auto& [curl, items] : worst.kept()) {
+    result.curls.push_back(curl);
+    result.triangles.insert(result.triangles.end(), items.begin(), items.end());
   }
 }
 

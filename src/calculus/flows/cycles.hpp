@@ -9,11 +9,13 @@
 
 namespace cofacet::detail {
 
-/// Replaces a flow without divergence by its harmonic part in the graph's clique complex.
-SolveReport keep_harmonic_part(const SparseMatrix& graph, std::span<double> flow, Monitor& monitor);
+/// The harmonic part, in the graph's clique complex, of a flow without divergence. `harmonic` stays
+/// empty if the graph is seen to have no hole.
+SolveReport find_harmonic_part(const SparseMatrix& graph, std::span<const double> flow,
+                               Buffer<double>& harmonic, Monitor& monitor);
 
-/// Fills in the `triangles`, `curls` and `curl_bound` of a result that has its pairs, margins and
-/// residuals. Smaller curls than `noise` count as zero.
+/// Fills in the `triangles`, `curls` and `curl_bound` of a result that has its pairs and
+/// residuals. Here the graph's values are the margins. Smaller curls than `noise` count as zero.
 void find_worst_triangles(const SparseMatrix& graph, Index count, double noise, HodgeRank& result,
                           Monitor& monitor);
 

@@ -7,7 +7,6 @@
 #include <tuple>
 #include <utility>
 
-#include <cofacet/complex/cell_lists.hpp>
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/sort.hpp>
 #include <cofacet/linalg/vectors.hpp>
@@ -38,8 +37,8 @@ class Records {
     const auto unit = [](double largest) {
       return largest >= std::numeric_limits<double>::min() ? std::ldexp(1, std::ilogb(largest)) : 1;
     };
-    margin_unit_ = unit(largest_margin);
-    weight_unit_ = unit(largest_weight);
+    per_margin_ = 1 / unit(largest_margin);
+    per_weight_ = 1 / unit(largest_weight);
   }
 
   [[nodiscard]] Index size() const { return size_; }
@@ -48,14 +47,15 @@ class Records {
   [[nodiscard]] Index high(Index row) const { return std::max(first(row), second(row)); }
   /// Of the low item over the high one.
   [[nodiscard]] double margin(Index row) const {
-    const double value = given_.margins.empty() ? 1 : given_.margins[row] / margin_unit_;
-    return first(row) < second(row) ? value : -value;
+    const double value = given_.margins.empty() ? 1 : given_.margins[row] * per_margin_;
+    return value * std::copysign(1.0, static_cast<double>(second(row) - first(row)));
   }
   [[nodiscard]] double weight(Index row) const {
-    return given_.weights.empty() ? 1 : given_.weights[row] / weight_unit_;
+    return given_.weights.empty() ? 1 : given_.weights[row] * per_weight_;
   }
-  [[nodiscard]] double margin_unit() const { return margin_unit_; }
-  [[nodiscard]] double weight_unit() const { return weight_unit_; }
+  [[nodiscard]] bool is_weighted() const { return !given_.weights.empty(); }
+  [[nodiscard]] double margin_unit() const { return 1 / per_margin_; }
+  [[nodiscard]] double weight_unit() const { return 1 / per_weight_; }
 
  private:
   [[nodiscard]] Index first(Index row) const { return given_.pairs[2 * row]; }
@@ -97,52 +97,91 @@ class Records {
 
   Comparisons given_;
   Index size_;
-  double margin_unit_ = 1;
-  double weight_unit_ = 1;
+  double per_margin_ = 1;
+  double per_weight_ = 1;
 };
+
+/// The comparisons in the rows of their low items, as yet in any order and with repeats.
+SparseMatrix distribute(const Records& records, Buffer<double>& margins, Monitor& monitor) {
+  SparseMatrix graph(records.items(), records.items());
+  for (Index row = 0; row < records.size(); ++row) {
+    if (records.weight(row) > 0) ++graph.starts[records.low(row) + 1];
+  }
+  graph.allocate_rows();
+  margins.resize(graph.entries());
+  Buffer<SparseIndex> next(graph.starts);
+  const bool is_weighted = records.is_weighted();
+  for (Index row = 0; row < records.size(); ++row) {
+    if (row % kVectorGrain == 0) monitor.poll();
+    if (records.weight(row) == 0) continue;
+    const Index at = next[records.low(row)]++;
+    graph.columns[at] = static_cast<SparseIndex>(records.high(row));
+    margins[at] = records.margin(row);
+    if (is_weighted) graph.values[at] = records.weight(row);
+  }
+  if (!is_weighted) for_each_index(graph.entries(), monitor, [&](Index i) { graph.values[i] = 1; });
+  return graph;
+}
+
+/// Sorts the rows [begin, end), and merges repeats at the front of each. Notes how many are left.
+void merge_rows(Index begin, Index end, SparseMatrix& graph, std::span<double> margins,
+                std::span<SparseIndex> lengths) {
+  Buffer<std::uint64_t> words;
+  Buffer<std::uint64_t> scratch;
+  std::vector<std::pair<double, double>> given;
+  for (Index u = begin; u < end; ++u) {
+    const Index start = graph.starts[u];
+    words.resize(graph.starts[u + 1] - start);
+    given.resize(words.size());
+    for (Index i = 0; i < std::ssize(words); ++i) {
+      words[i] = make_word(graph.columns[start + i], i);
+      given[i] = {graph.values[start + i], margins[start + i]};
+    }
+    if (!std::ranges::is_sorted(words)) sort_words(words, scratch);
+    Index edge = start;
+    for (auto word = words.begin(); word != words.end(); ++edge) {
+      const Vertex v = high_half(*word);
+      double total = 0;
+      double sum = 0;
+      for (; word != words.end() && high_half(*word) == v; ++word) {
+        const auto [weight, margin] = given[low_half(*word)];
+        total += weight;
+        sum += weight * margin;
+      }
+      graph.columns[edge] = static_cast<SparseIndex>(v);
+      graph.values[edge] = total;
+      margins[edge] = sum / total;
+    }
+    lengths[u] = static_cast<SparseIndex>(edge - start);
+  }
+}
 
 /// Merges repeats into the `pairs` and `margins` of the result, and returns their weights.
 SparseMatrix merge_pairs(const Records& records, HodgeRank& result, Monitor& monitor) {
-  const Index items = records.items();
-  const CellLists rows = group_by(items + 1, records.size(), [&](Index row) {
-    return records.weight(row) > 0 ? records.low(row) : items;
+  SparseMatrix graph = distribute(records, result.margins, monitor);
+  Buffer<SparseIndex> lengths(graph.rows);
+  parallel_ranges(graph.rows, kItemsPerTask, monitor, [&](Index begin, Index end) {
+    merge_rows(begin, end, graph, result.margins, lengths);
   });
-  Buffer<std::uint64_t> words(rows.start(items));
-  const auto words_of = [&](Index u) {
-    return std::span(words).subspan(rows.start(u), rows[u].size());
-  };
-  SparseMatrix graph(items, items);
-  parallel_ranges(items, kItemsPerTask, monitor, [&](Index begin, Index end) {
-    Buffer<std::uint64_t> scratch;
-    for (Index u = begin; u < end; ++u) {
-      const auto own = words_of(u);
-      std::ranges::transform(rows[u], own.begin(),
-                             [&](Cell row) { return make_word(records.high(row), row); });
-      if (!std::ranges::is_sorted(own)) sort_words(own, scratch);
-      for (std::size_t i = 0; i < own.size(); ++i) {
-        if (i == 0 || high_half(own[i]) != high_half(own[i - 1])) ++graph.starts[u + 1];
-      }
+  const auto close_gaps = [&](auto& entries) {
+    Index size = 0;
+    for (Index u = 0; u < graph.rows; size += lengths[u++]) {
+      if (size == graph.starts[u]) continue;
+      std::copy_n(entries.begin() + graph.starts[u], lengths[u], entries.begin() + size);
     }
-  });
-  graph.allocate_rows();
+    entries.resize(size);
+    if (2 * entries.size() < entries.capacity()) entries.shrink_to_fit();
+  };
+  close_gaps(graph.columns);
+  close_gaps(graph.values);
+  close_gaps(result.margins);
+  std::partial_sum(lengths.begin(), lengths.end(), graph.starts.begin() + 1);
   result.pairs.resize(2 * graph.entries());
-  result.margins.resize(graph.entries());
-  parallel_ranges(items, kItemsPerTask, monitor, [&](Index begin, Index end) {
-    for (Index u = begin, edge = graph.starts[begin]; u < end; ++u) {
-      const auto own = words_of(u);
-      for (auto word = own.begin(); word != own.end(); ++edge) {
-        const Vertex v = high_half(*word);
-        double weight = 0;
-        double sum = 0;
-        for (; word != own.end() && high_half(*word) == v; ++word) {
-          weight += records.weight(low_half(*word));
-          sum += records.weight(low_half(*word)) * records.margin(low_half(*word));
-        }
-        graph.columns[edge] = static_cast<SparseIndex>(v);
-        graph.values[edge] = weight;
+  parallel_ranges(graph.rows, kItemsPerTask, monitor, [&](Index begin, Index end) {
+    for (Index u = begin; u < end; ++u) {
+      for (Index edge = graph.starts[u]; edge < graph.starts[u + 1]; ++edge) {
         result.pairs[2 * edge] = u;
-        result.pairs[2 * edge + 1] = v;
-        result.margins[edge] = sum / weight;
+        result.pairs[2 * edge + 1] = graph.columns[edge];
       }
     }
   });
@@ -177,15 +216,15 @@ SolveReport split_shares(const SparseMatrix& graph, HodgeRank& result, Monitor& 
                     [&](Index edge) { return graph.values[edge] * flow(edge) * flow(edge); });
   };
   const double explained = energy([&](Index i) { return result.margins[i] - result.residuals[i]; });
-  if (energy([&](Index i) { return result.residuals[i]; }) <= kNoise * kNoise * explained) {
-    result.global_parts.assign(graph.entries(), 0);
-    return {};
+  double local = energy([&](Index i) { return result.residuals[i]; });
+  if (local <= kNoise * kNoise * explained) return {};
+  const SolveReport report =
+      detail::find_harmonic_part(graph, result.residuals, result.global_parts, monitor);
+  double global = 0;
+  if (!result.global_parts.empty()) {
+    global = energy([&](Index i) { return result.global_parts[i]; });
+    local = energy([&](Index i) { return result.residuals[i] - result.global_parts[i]; });
   }
-  result.global_parts = result.residuals;
-  const SolveReport report = detail::keep_harmonic_part(graph, result.global_parts, monitor);
-  const double global = energy([&](Index i) { return result.global_parts[i]; });
-  const double local =
-      energy([&](Index i) { return result.residuals[i] - result.global_parts[i]; });
   const double total = explained + local + global;
   result.consistent = explained / total;
   result.locally_cyclic = local / total;
@@ -244,10 +283,11 @@ HodgeRank hodge_rank(const Comparisons& comparisons, const HodgeRankOptions& opt
   result.residual = report.residual;
   result.ranking = rank_items(result);
   result.worst_pairs = worst_pairs(graph, result, options.n_worst);
+  result.weights = std::exchange(graph.values, std::move(result.margins));
   if (result.locally_cyclic > 0) {
     detail::find_worst_triangles(graph, options.n_worst, kNoise, result, monitor);
   }
-  result.weights = std::move(graph.values);
+  result.margins = std::move(graph.values);
   rescale(result.weights, records.weight_unit(), monitor);
   for (const auto values : std::initializer_list<std::span<double>>{result.scores,
                                                                     result.margins,

@@ -29,20 +29,20 @@ void centre(std::span<double> values, std::span<const Index> components, Index c
   }
 }
 
-SparseMatrix laplacian_of(const SparseMatrix& graph, Monitor& monitor) {
-  SparseMatrix laplacian = mirrored(graph, graph.values, -1, -1);
-  for_each_index(graph.rows, monitor, [&](Index v) {
-    const auto row = laplacian.values_of(v);
-    const Index diagonal = laplacian.starts[v + 1] - std::ssize(graph.columns_of(v)) - 1;
-    laplacian.values[diagonal] = -std::accumulate(row.begin(), row.end(), 0.0);
-  });
-  return laplacian;
+Buffer<double> degrees_of(const SparseMatrix& graph) {
+  Buffer<double> degrees(graph.rows, 0.0);
+  for (Index u = 0; u < graph.rows; ++u) {
+    double sum = 0;
+    for (Index edge = graph.starts[u]; edge < graph.starts[u + 1]; ++edge) {
+      sum += graph.values[edge];
+      degrees[graph.columns[edge]] += graph.values[edge];
+    }
+    degrees[u] += sum;
+  }
+  return degrees;
 }
 
-}  // namespace
-
-SparseMatrix mirrored(const SparseMatrix& graph, std::span<const double> values, double above,
-                      double below) {
+SparseMatrix laplacian_of(const SparseMatrix& graph, std::span<const double> degrees) {
   SparseMatrix whole(graph.rows, graph.rows);
   for (Index v = 0; v < graph.rows; ++v) {
     whole.starts[v + 1] = graph.starts[v + 1] - graph.starts[v] + 1;
@@ -55,14 +55,56 @@ SparseMatrix mirrored(const SparseMatrix& graph, std::span<const double> values,
     whole.values[next[row]++] = value;
   };
   for (SparseIndex u = 0; u < graph.rows; ++u) {
-    put(u, u, 0);
+    put(u, u, degrees[u]);
     for (Index edge = graph.starts[u]; edge < graph.starts[u + 1]; ++edge) {
-      put(u, graph.columns[edge], above * values[edge]);
-      put(graph.columns[edge], u, below * values[edge]);
+      put(u, graph.columns[edge], -graph.values[edge]);
+      put(graph.columns[edge], u, -graph.values[edge]);
     }
   }
   return whole;
 }
+
+/// On a dense graph a few iterations tend to do, and cost less than building the matrix.
+SolveReport iterate_on_edges(const SparseMatrix& graph, const Buffer<double>& degrees,
+                             std::span<const double> b, Index channels, std::span<double> x,
+                             Monitor& monitor) {
+  const LinearMap apply = [&](std::span<const double> in, std::span<double> out) {
+    monitor.poll();
+    std::ranges::fill(out, 0.0);
+    for (Index u = 0; u < graph.rows; ++u) {
+      const double own = in[u];
+      double sum = 0;
+      for (Index edge = graph.starts[u]; edge < graph.starts[u + 1]; ++edge) {
+        const double flow = graph.values[edge] * (own - in[graph.columns[edge]]);
+        sum += flow;
+        out[graph.columns[edge]] -= flow;
+      }
+      out[u] += sum;
+    }
+  };
+  const LinearMap jacobi = jacobi_preconditioner(degrees, monitor);
+  return solve_channels(b, channels, x, [&](auto right, auto solution) {
+    return conjugate_gradient(apply, jacobi, right, solution, {.max_iterations = 50}, monitor);
+  });
+}
+
+SolveReport solve_assembled(const SparseMatrix& graph, std::span<const double> degrees,
+                            std::span<const Index> components, const RightSides& b,
+                            std::span<double> x, Monitor& monitor) {
+  // Holding the heaviest vertex of each component makes the matrix definite.
+  std::vector<Index> anchors(std::ranges::max(components) + 1, -1);
+  for (Index v = 0; v < graph.rows; ++v) {
+    Index& anchor = anchors[components[v]];
+    if (anchor < 0 || degrees[v] > degrees[anchor]) anchor = v;
+  }
+  Buffer<double> added(graph.rows, 0.0);
+  for (const Index anchor : anchors) added[anchor] = degrees[anchor];
+  PositiveSolver solver(std::make_shared<const SparseMatrix>(laplacian_of(graph, degrees)),
+                        std::move(added), {.kind = MatrixKind::kLaplacian}, monitor);
+  return solver.solve(b, x, monitor);
+}
+
+}  // namespace
 
 std::vector<Index> components_by_size(const SparseMatrix& graph) {
   UnionFind sets(graph.rows);
@@ -86,18 +128,14 @@ SolveReport solve_laplacian(const SparseMatrix& graph, std::span<const Index> co
                             std::span<double> b, Index channels, std::span<double> x,
                             Monitor& monitor) {
   centre(b, components, channels);
-  const auto laplacian = std::make_shared<const SparseMatrix>(laplacian_of(graph, monitor));
-  // Holding the heaviest vertex of each component makes the matrix definite.
-  const Buffer<double> degrees = diagonal_of(*laplacian);
-  std::vector<Index> anchors(std::ranges::max(components) + 1, -1);
-  for (Index v = 0; v < graph.rows; ++v) {
-    Index& anchor = anchors[components[v]];
-    if (anchor < 0 || degrees[v] > degrees[anchor]) anchor = v;
+  const Buffer<double> degrees = degrees_of(graph);
+  SolveReport report{.residual = 1};
+  if (16 * graph.entries() > graph.rows * graph.rows) {
+    report = iterate_on_edges(graph, degrees, b, channels, x, monitor);
   }
-  Buffer<double> added(graph.rows, 0.0);
-  for (const Index anchor : anchors) added[anchor] = degrees[anchor];
-  PositiveSolver solver(laplacian, std::move(added), {.kind = MatrixKind::kLaplacian}, monitor);
-  const SolveReport report = solver.solve({b, channels}, x, monitor);
+  if (report.residual > IterationOptions().tolerance) {
+    report = solve_assembled(graph, degrees, components, {b, channels}, x, monitor);
+  }
   centre(x, components, channels);
   return report;
 }

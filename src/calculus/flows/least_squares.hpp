@@ -7,10 +7,7 @@
 
 namespace cofacet::detail {
 
-/// A graph is the upper triangle of its matrix of weights. This is the whole matrix, with `above`
-/// times an edge's value above the diagonal, `below` times it below, and stored zeros on it.
-[[nodiscard]] SparseMatrix mirrored(const SparseMatrix& graph, std::span<const double> values,
-                                    double above, double below);
+// A graph is the upper triangle of its matrix of weights.
 
 /// The component of each vertex, numbered from the largest; of equal ones, by their first vertices.
 [[nodiscard]] std::vector<Index> components_by_size(const SparseMatrix& graph);
