@@ -13,20 +13,12 @@
 
 #include "complex.hpp"
 #include "modules.hpp"
+#include "monitored.hpp"
 
 namespace cofacet::bindings {
 namespace {
 
 using namespace nb::literals;
-
-/// Returns `work(monitor)`, run without the GIL.
-template <class Work>
-auto monitored(nb::handle progress, const Work& work) {
-  return run_released(progress, [&](const ProgressCallback& callback) {
-    Monitor monitor(callback);
-    return work(monitor);
-  });
-}
 
 template <class Number>
 std::vector<Number> vector_of(const VectorArray<Number>& array) {
@@ -97,7 +89,7 @@ void bind_geometry(nb::module_& module) {
       .def(
           "mass",
           [](const Geometry& self, int k, nb::handle progress) {
-            return sparse_to_numpy(monitored(progress, [&](Monitor& monitor) {
+            return sparse_to_numpy(run_monitored(progress, [&](Monitor& monitor) {
               return copy_of(self.mass(k, monitor), monitor);
             }));
           },
@@ -105,12 +97,12 @@ void bind_geometry(nb::module_& module) {
       .def(
           "stiffness",
           [](const Geometry& self, int k, LaplacianPart part, nb::handle progress) {
-            return sparse_to_numpy(monitored(
+            return sparse_to_numpy(run_monitored(
                 progress, [&](Monitor& monitor) { return stiffness(self, k, part, monitor); }));
           },
           "k"_a, "part"_a, "progress"_a.none())
       .def("orientation", [](const Geometry& self) {
-        return to_indices(monitored(nb::none(), [&](Monitor&) { return orientation(self); }));
+        return to_indices(run_monitored(nb::none(), [&](Monitor&) { return orientation(self); }));
       });
   module
       .def("boundary_cells",
@@ -139,7 +131,7 @@ void bind_operator(nb::module_& module) {
       .def_prop_ro("is_sparse", &Operator::is_sparse)
       .def("matrix",
            [](const Operator& self) {
-             return sparse_to_numpy(monitored(
+             return sparse_to_numpy(run_monitored(
                  nb::none(), [&](Monitor& monitor) { return copy_of(self.matrix(), monitor); }));
            })
       .def("__repr__",
@@ -152,7 +144,7 @@ void bind_operator(nb::module_& module) {
           [](const Operator& self, const MatrixArray& values, bool transposed,
              nb::handle progress) {
             const MatrixView view = view_of(values);
-            return matrix_to_numpy(monitored(progress, [&](Monitor& monitor) {
+            return matrix_to_numpy(run_monitored(progress, [&](Monitor& monitor) {
               return transposed ? self.apply_transposed(view, monitor) : self.apply(view, monitor);
             }));
           },

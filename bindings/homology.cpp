@@ -6,6 +6,7 @@
 #include <cofacet/homology/rips_representatives.hpp>
 
 #include "modules.hpp"
+#include "monitored.hpp"
 #include "persistence.hpp"
 #include "space.hpp"
 
@@ -17,10 +18,8 @@ using namespace nb::literals;
 template <Chain (Representatives::*Find)(int, Index, Monitor&) const>
 std::pair<NumpyArray<Index>, NumpyArray<Index>> find_chain(const Representatives& self, int degree,
                                                            Index bar, nb::handle progress) {
-  Chain chain = run_released(progress, [&](const ProgressCallback& callback) {
-    Monitor monitor(callback);
-    return (self.*Find)(degree, bar, monitor);
-  });
+  Chain chain =
+      run_monitored(progress, [&](Monitor& monitor) { return (self.*Find)(degree, bar, monitor); });
   return {to_numpy(std::move(chain.simplices), chain.width > 0 ? chain.width : degree + 1),
           to_numpy(std::move(chain.coefficients))};
 }
