@@ -9,6 +9,7 @@
 
 #include <cofacet/complex/cliques.hpp>
 #include <cofacet/complex/parts.hpp>
+#include <cofacet/core/errors.hpp>
 
 #include "modules.hpp"
 #include "space.hpp"
@@ -52,16 +53,27 @@ void bind_builder(nb::class_<Complex>& type, const char* name,
       "progress"_a = nb::none());
 }
 
-/// Rows of labels, padded with -1.
-NumpyArray<Index> cell_rows(const Complex& complex, int k) {
+/// Rows of labels, padded with -1, for all k-cells or those `chosen`, among which -1 is no cell.
+/// They are as wide as the widest k-cell or, if `tight`, as the widest chosen one.
+NumpyArray<Index> cell_rows(const Complex& complex, int k,
+                            const std::optional<VectorArray<Index>>& chosen, bool tight) {
   const CellLists& cells = complex.cells(k);
-  std::size_t width = std::max(k, 0) + std::size_t{1};
-  for (Index cell = 0; !complex.is_simplicial() && cell < cells.size(); ++cell) {
-    width = std::max(cell > 0 ? width : 0, cells[cell].size());
+  const Index count = chosen ? static_cast<Index>(chosen->size()) : cells.size();
+  const auto vertices = [&](Index row) {
+    const Index cell = chosen ? (*chosen)(row) : row;
+    if (cell >= cells.size()) throw nb::index_error();
+    return cell < 0 ? std::span<const Vertex>() : cells[cell];
+  };
+  const bool uniform = complex.is_simplicial() || cells.size() == 0;
+  std::size_t width = uniform ? std::max(k, 0) + std::size_t{1} : 1;
+  for (Index i = 0; !uniform && i < (tight ? count : cells.size()); ++i) {
+    width = std::max(width, (tight ? vertices(i) : cells[i]).size());
   }
-  Buffer<Index> rows(cells.size() * width, -1);
-  for (Index cell = 0; cell < cells.size(); ++cell) {
-    std::ranges::transform(cells[cell], &rows[cell * width],
+  require_memory(8.0 * static_cast<double>(count) * static_cast<double>(width),
+                 concat("Listing ", count, " cells in rows of ", width));
+  Buffer<Index> rows(count * width, -1);
+  for (Index row = 0; row < count; ++row) {
+    std::ranges::transform(vertices(row), &rows[row * width],
                            [&](Vertex v) { return complex.label(v); });
   }
   return to_numpy(std::move(rows), width);
@@ -111,7 +123,7 @@ void bind_queries(nb::class_<Complex>& type) {
       .def_prop_ro(
           "coordinates",
           [](const Complex& self) { return self.points() == nullptr ? 0 : self.points()->cols(); })
-      .def("cells", &cell_rows, "k"_a)
+      .def("cells", &cell_rows, "k"_a, "chosen"_a = nb::none(), "tight"_a = false)
       .def("cell",
            [](const Complex& self, int k, Cell cell) {
              if (cell >= self.size(k)) throw nb::index_error();

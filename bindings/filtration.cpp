@@ -36,7 +36,10 @@ void bind_complexes(nb::module_& module) {
         try {
           return persistence_fields(run_released(progress, [&](const ProgressCallback& callback) {
             return persistence(complex, filtration_of(complex, values, vertices_only),
-                               {.max_dim = max_dim, .field = field, .progress = callback});
+                               {.max_dim = max_dim,
+                                .field = field,
+                                .numbered_pairs = !complex.is_simplicial(),
+                                .progress = callback});
           }));
         } catch (const FiltrationError& error) {
           throw std::invalid_argument(

@@ -38,6 +38,11 @@ class ComplexSource(Source):
     def named(self, cells: NDArray[Any]) -> NDArray[Any]:
         return self.complex._named(cells)
 
+    def witnesses(self, k: int, stored: NDArray[Any], tight: bool = False) -> NDArray[Any]:
+        if self.complex.kind == "simplicial":
+            return stored
+        return self.complex._core.cells(k, np.ascontiguousarray(stored[:, 0]), tight)
+
     def name_of(self, label: int) -> str:
         return repr(self.named(np.array([label])).tolist()[0])
 

@@ -99,9 +99,7 @@ class Persistence(Storable):
         deaths : ndarray of shape (m, k + 2)
             All -1 for an infinite bar. For an image, both are pixels of shape (m, ndim).
         """
-        diagram = self._diagram(k)
-        named = self._source.named
-        return named(diagram.birth_simplices.copy()), named(diagram.death_simplices.copy())
+        return self._pairs(k)
 
     def cycle(self, k: int, i: int) -> tuple[Indices, Indices]:
         """Return a cycle that appears at the birth of bar ``p[k][i]`` and bounds at its death.
@@ -176,6 +174,17 @@ class Persistence(Storable):
                 "Raise max_dim to compute higher degrees."
             )
         return self._diagrams[k]
+
+    def _pairs(self, k: int, bars: list[int] | range | None = None) -> tuple[Indices, Indices]:
+        """Return `pairs`, or those of some `bars` with no more padding than they need."""
+        diagram, source = self._diagram(k), self._source
+
+        def ends(degree: int, stored: Indices) -> Indices:
+            chosen = stored.copy() if bars is None else stored[bars]
+            return source.named(source.witnesses(degree, chosen, tight=bars is not None))
+
+        k = int(k) % len(self)
+        return ends(k, diagram.birth_simplices), ends(k + 1, diagram.death_simplices)
 
     def _bar(self, k: int, i: int) -> tuple[int, int]:
         bars = len(self._diagram(k).bars)

@@ -40,6 +40,13 @@ class Source(ABC):
         """Turn the core's names for cells into the caller's."""
         return cells
 
+    def witnesses(self, k: int, stored: NDArray[Any], tight: bool = False) -> NDArray[Any]:
+        """Turn what a diagram holds of `k`-cells into the core's names for them.
+
+        With `tight`, rows may have less padding than those of all `k`-cells.
+        """
+        return stored
+
     def settings(self) -> list[str]:
         """Return what the result's `repr` should add."""
         return []

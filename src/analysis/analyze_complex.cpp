@@ -95,9 +95,10 @@ std::vector<CellCycle> find_cycles(const Complex& complex, const ComplexAnalysis
   auto top = static_cast<int>(std::min<Index>({max_dim, 2, complex.dim()}));
   while (top > 0 && analysis.homology[top].rank == 0) --top;
   if (top == 0) return {};
-  const Persistence found =
-      persistence(complex, lower_star(complex, breadth_first_ranks(complex, analysis.pieces)),
-                  {.max_dim = top, .field = faithful_field(analysis.homology)}, monitor);
+  const Persistence found = persistence(
+      complex, lower_star(complex, breadth_first_ranks(complex, analysis.pieces)),
+      {.max_dim = top, .field = faithful_field(analysis.homology), .numbered_pairs = true},
+      monitor);
   std::vector<CellCycle> cycles;
   for (int degree = 1; degree <= top; ++degree) {
     // The infinite bars come first, and their cycles are a basis.

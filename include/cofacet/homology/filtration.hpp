@@ -29,6 +29,9 @@ struct PersistenceOptions {
   std::optional<Index> max_dim = std::nullopt;
   Index field = 2;  ///< Coefficients are the integers modulo this prime, below 65,536.
   ValueKind kind = ValueKind::kLevels;
+  /// Diagrams name the cells of their bars by number, in rows of one. Padded rows of vertices would
+  /// each be as wide as the largest polygon.
+  bool numbered_pairs = false;
   ProgressCallback progress = {};
 };
 

@@ -181,14 +181,13 @@ def analyze_cells(data: CellData, settings: Settings) -> ComplexAnalysis:
 
 
 def _cycles(K: Complex, found: list[Any]) -> tuple[CellCycle, ...]:
-    cells = {degree: K._core.cells(degree) for degree in {cycle[0] for cycle in found}}
     return tuple(
         CellCycle(
             degree=degree,
             bar=sum(earlier[0] == degree for earlier in found[:place]),
             birth=0.0,
             death=math.inf,
-            simplices=_storable(K._named(cells[degree][members])),
+            simplices=_storable(K._named(K._core.cells(degree, np.asarray(members, np.int64)))),
             parts=tuple(_storable(K._named(part)) for part in parts),
             sketch=as_address(sketch, [degree]),
         )

@@ -4,6 +4,7 @@ import codecs
 import csv
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, BinaryIO
 
 from .._escape import spreadsheet_text
@@ -14,6 +15,8 @@ from .messages import aligned
 _FEATURES = {0: " (pieces)", 1: " (loops)", 2: " (voids)"}
 _LONGEST_SHOWN = 5
 _OUTSTANDING_SHOWN = 20
+# One large polygon widens only the rows of its own block of bars.
+_BLOCK = 256
 
 
 def summary(result: Persistence, places: str) -> list[str]:
@@ -44,9 +47,10 @@ def _records(
     result: Persistence, degree: int, row_names: Sequence[str] | None
 ) -> Iterator[list[object]]:
     outstanding = set(map(int, result.significant(degree)))
-    births, deaths = (ends.tolist() for ends in result.pairs(degree))
-    for index, (birth, death) in enumerate(result[degree].tolist()):
-        simplices = _vertices(births[index]), _vertices(deaths[index])
+    bars = result[degree].tolist()
+    blocks = (range(len(bars))[at : at + _BLOCK] for at in range(0, len(bars), _BLOCK))
+    pairs = chain.from_iterable(_pairs(result, degree, block) for block in blocks)
+    for index, ((birth, death), simplices) in enumerate(zip(bars, pairs, strict=True)):
         record = [degree, birth, death, int(index in outstanding), *map(_spaced, simplices)]
         if row_names is not None:
             record += [spreadsheet_text(" | ".join(row_names[r] for r in s)) for s in simplices]
@@ -60,21 +64,26 @@ def _degree_summary(result: Persistence, degree: int, places: str) -> list[str]:
         return [f"{title}: no bars"]
     outstanding = [int(index) for index in result.significant(degree)]
     shown = sorted({*range(min(len(bars), _LONGEST_SHOWN)), *outstanding[:_OUTSTANDING_SHOWN]})
-    births, deaths = result.pairs(degree)
     table = [["", "birth", "death", "length", f"birth {places}", f"death {places}"]]
-    for index in shown:
-        birth, death = bars[index]
+    for index, simplices in zip(shown, _pairs(result, degree, shown), strict=True):
+        birth, death = bars[index].tolist()
         table.append(
             [
                 "*" if index in outstanding else "",
                 *(f"{value:.6g}" for value in (birth, death, abs(death - birth))),
-                *(_spaced(_vertices(ends[index].tolist())) for ends in (births, deaths)),
+                *map(_spaced, simplices),
             ]
         )
     verb = "stands" if len(outstanding) < 2 else "stand"
     verdict = f"{len(outstanding):,} {verb} out (*)" if outstanding else f"none {verb} out"
     more = [f"     and {len(bars) - len(shown):,} more"] if len(bars) > len(shown) else []
     return [f"{title}: {count(len(bars), 'bar')}, {verdict}", *aligned(table), *more]
+
+
+def _pairs(result: Persistence, degree: int, bars: list[int] | range) -> Iterator[tuple[Any, ...]]:
+    """The vertices that start and end each of some bars."""
+    births, deaths = (map(_vertices, ends.tolist()) for ends in result._pairs(degree, bars))
+    return zip(births, deaths, strict=True)
 
 
 def _vertices(simplex: list[Any]) -> list[Any]:

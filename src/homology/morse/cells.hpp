@@ -53,6 +53,7 @@ concept MatchedCells =
       { cells.slots(k) } -> std::same_as<Index>;
       // A row of `width` numbers names a cell in a chain. A diagram names its witness.
       { cells.width(k) } -> std::same_as<Index>;
+      { cells.witness_width(k) } -> std::same_as<Index>;
       cells.name_in_chain(k, cell, row);
       { cells.witness(cell) } -> std::same_as<Cell>;
       cells.name_witness(k, cell, row);

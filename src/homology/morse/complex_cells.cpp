@@ -11,8 +11,8 @@ namespace cofacet::detail::morse {
 namespace {
 
 Index widest(const Complex& complex, int k) {
-  Index width = k + 1;
-  if (complex.is_simplicial()) return width;
+  if (complex.is_simplicial()) return k + 1;
+  Index width = 0;
   const CellLists& cells = complex.cells(k);
   for (Index i = 0; i < cells.size(); ++i) width = std::max(width, std::ssize(cells[i]));
   return width;
@@ -43,8 +43,8 @@ void lower_to(Cell& target, Cell value) {
 }  // namespace
 
 ComplexCells::ComplexCells(const Complex& complex, const Filtration& filtration, int top,
-                           Monitor& monitor)
-    : complex_(complex) {
+                           bool numbered_pairs, Monitor& monitor)
+    : complex_(complex), numbered_pairs_(numbered_pairs) {
   const auto last = static_cast<Vertex>(complex.size(0) - 1);
   labelled_ = complex.size(0) > 0 && (complex.label(0) != 0 || complex.label(last) != last);
   Index total = 0;

@@ -15,7 +15,8 @@ class ComplexCells {
  public:
   /// Both arguments must outlive it, and their sizes must agree.
   /// @throws std::invalid_argument on NaN, or a face that enters after its cell, in any degree.
-  ComplexCells(const Complex& complex, const Filtration& filtration, int top, Monitor& monitor);
+  ComplexCells(const Complex& complex, const Filtration& filtration, int top, bool numbered_pairs,
+               Monitor& monitor);
 
   [[nodiscard]] int top() const { return static_cast<int>(degrees_.size()) - 1; }
   [[nodiscard]] bool has_dual_graph() const { return !sides_.empty(); }
@@ -52,7 +53,11 @@ class ComplexCells {
   [[nodiscard]] Index width(int k) const { return k <= top() ? degrees_[k].width : k + 1; }
   void name_in_chain(int k, Cell cell, Index* row) const;
   [[nodiscard]] Cell witness(Cell cell) const { return cell; }
-  void name_witness(int k, Cell cell, Index* row) const { name_in_chain(k, cell, row); }
+  [[nodiscard]] Index witness_width(int k) const { return numbered_pairs_ ? 1 : width(k); }
+  void name_witness(int k, Cell cell, Index* row) const {
+    if (!numbered_pairs_) return name_in_chain(k, cell, row);
+    *row = cell;
+  }
 
   /// These lower the peak of memory. After the last, only vertices have roles and mates.
   void trim_memory() const;
@@ -73,6 +78,7 @@ class ComplexCells {
   void find_sides(Monitor& monitor);
 
   const Complex& complex_;
+  bool numbered_pairs_;
   bool labelled_ = false;
   std::vector<Degree> degrees_;
   /// For each facet of a top cell: twice each cofacet, plus 1 if the incidence is negative.

@@ -66,8 +66,8 @@ template <MatchedCells Cells>
                                  std::span<const std::uint64_t> order, Monitor& monitor) {
   const Index count = std::ssize(order);
   Diagram diagram;
-  const Index births = diagram.birth_width = cells.width(k);
-  const Index deaths = diagram.death_width = cells.width(k + 1);
+  const Index births = diagram.birth_width = cells.witness_width(k);
+  const Index deaths = diagram.death_width = cells.witness_width(k + 1);
   require_memory(8.0 * static_cast<double>(count * (2 + births + deaths)), "The diagram");
   parallel_for(3, count > kGrain ? get_threads() : 1, monitor, [&](Index task, int /*worker*/) {
     if (task == 0) resize_large(diagram.death_simplices, count * deaths);

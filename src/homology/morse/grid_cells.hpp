@@ -75,6 +75,7 @@ class GridCells {
   [[nodiscard]] Index slots(int /*k*/) const { return plane_; }
 
   [[nodiscard]] Index width(int /*k*/) const { return dim_; }
+  [[nodiscard]] Index witness_width(int k) const { return width(k); }
   /// Doubled coordinates.
   void name_in_chain(int /*k*/, Cell cube, Index* row) const {
     write_coordinates(slot(cube), row);

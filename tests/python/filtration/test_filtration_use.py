@@ -220,3 +220,11 @@ def test_a_cycle_whose_padded_rows_cannot_fit_is_refused():
     K = cf.Complex.from_polygons([rim, *cone.tolist()])
     with pytest.raises(MemoryError, match="A chain of 400001 cells in rows of 400000"):
         cf.persistence(K, np.zeros(n + 1)).cycle(2, 0)
+
+
+def test_one_large_polygon_does_not_widen_what_a_result_holds():
+    quads = np.arange(4000).reshape(-1, 4)
+    K = cf.Complex.from_polygons([*quads.tolist(), range(4000, 9000)])
+    p = cf.persistence(K, [np.zeros(9000), np.zeros(9000), np.arange(1001, 0, -1)])
+    assert len(stored := pickle.dumps(p)) < 2_000_000  # Padded pairs would take 40 MB.
+    assert np.array_equal(pickle.loads(stored).pairs(1)[1], K.cells(2))
