@@ -4,7 +4,6 @@
 #include "complex/closure.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <numeric>
 
@@ -12,6 +11,7 @@
 #include <cofacet/core/threads.hpp>
 
 #include "complex/given_cells.hpp"
+#include "complex/key_ranks.hpp"
 
 namespace cofacet {
 namespace detail {
@@ -21,63 +21,6 @@ namespace {
 struct Layer {
   Buffer<Vertex> rows;
   Buffer<Cell> first;  ///< For each vertex, the first simplex that starts at it or later.
-};
-
-/// A simplex as a row of the degree above without one vertex, or as a row of the input.
-struct Candidate {
-  std::uint64_t key;  ///< Its vertices after the first, as many as fit.
-  Cell row;
-  std::uint32_t skip;  ///< The position left out, or kGiven.
-};
-constexpr std::uint32_t kGiven = ~std::uint32_t{0};
-
-/// Numbers the distinct keys of a few candidates in rising order. Most keys come several times, and
-/// a comparison sort of so few would mispredict at every step.
-class KeyRanks {
- public:
-  static constexpr Index kMostCandidates = 1024;
-
-  /// Returns the number of distinct keys.
-  Index assign(std::span<const Candidate> candidates) {
-    const int bits = std::bit_width(candidates.size()) + 3;
-    const std::uint64_t mask = (1U << bits) - 1;
-    std::fill_n(table_.begin(), mask + 1, kEmpty);
-    Index distinct = 0;
-    for (Index i = 0; i < std::ssize(candidates); ++i) {
-      // An empty slot names the spare key, which matches every key.
-      const std::uint64_t key = keys_[kEmpty] = candidates[i].key;
-      std::uint64_t slot = key * 0x9E3779B97F4A7C15 >> (64 - bits);
-      while (keys_[table_[slot]] != key) slot = (slot + 1) & mask;
-      keys_[distinct] = key;
-      firsts_[distinct] = i;
-      ids_[i] = table_[slot] = std::min<Index>(table_[slot], distinct);
-      distinct += Index{ids_[i] == distinct};
-    }
-    if (distinct > 64) {
-      std::iota(order_.begin(), order_.begin() + distinct, 0);
-      std::ranges::sort(std::span(order_).first(distinct), {}, [&](Id id) { return keys_[id]; });
-      for (Index rank = 0; rank < distinct; ++rank) ranks_[order_[rank]] = rank;
-      return distinct;
-    }
-    for (Index id = 0; id < distinct; ++id) {
-      Index rank = 0;
-      for (Index other = 0; other < distinct; ++other) rank += Index{keys_[other] < keys_[id]};
-      ranks_[id] = rank;
-      order_[rank] = id;
-    }
-    return distinct;
-  }
-
-  [[nodiscard]] Cell rank_of(Index candidate) const { return ranks_[ids_[candidate]]; }
-  [[nodiscard]] Index first_with(Index rank) const { return firsts_[order_[rank]]; }
-
- private:
-  using Id = std::uint16_t;
-  static constexpr Id kEmpty = kMostCandidates;
-
-  std::array<Id, 16 * kMostCandidates> table_;
-  std::array<std::uint64_t, kMostCandidates + 1> keys_;
-  std::array<Id, kMostCandidates> ids_, firsts_, ranks_, order_;
 };
 
 class LayerBuilder {
@@ -102,7 +45,8 @@ class LayerBuilder {
     Layer layer{{}, Buffer<Cell>(n_vertices_ + 1, 0)};
     facets.resize(above_.rows.size());
     parallel_for(std::ssize(pieces), get_threads(), monitor, [&](Index task, int /*worker*/) {
-      pieces[task] = number_locally(cuts[task], cuts[task + 1], arrivals, layer.first, facets);
+      pieces[task] =
+          number_locally(cuts[task], cuts[task + 1], arrivals, layer.first, facets, monitor);
     });
     check_cell_count(std::accumulate(layer.first.begin(), layer.first.end(), Index{0}));
     std::partial_sum(layer.first.begin(), layer.first.end(), layer.first.begin());
@@ -192,9 +136,37 @@ class LayerBuilder {
     }
   }
 
+  /// The many faces of a wide simplex have few vertices between them. If a bit for each fits a key,
+  /// this makes those bits the keys, in the same order as the simplices.
+  bool key_by_bits(std::span<Candidate> found) const {
+    const auto whole_row = [&](const Candidate& simplex) {
+      return std::span(row_of(simplex), width_ + Index{simplex.skip != kGiven});
+    };
+    boost::unordered_flat_map<Vertex, std::uint64_t> bits;
+    const Vertex* last = nullptr;
+    for (const Candidate& simplex : found) {
+      if (std::exchange(last, row_of(simplex)) == row_of(simplex)) continue;
+      for (const Vertex v : whole_row(simplex)) bits.try_emplace(v, 0);
+      if (bits.size() > 64) return false;
+    }
+    for (auto& [v, bit] : bits) {
+      bit = 1;
+      for (const auto& other : bits) bit <<= int{other.first > v};
+    }
+    last = nullptr;
+    for (std::uint64_t all = 0; Candidate& simplex : found) {
+      if (std::exchange(last, row_of(simplex)) != row_of(simplex)) {
+        all = 0;
+        for (const Vertex v : whole_row(simplex)) all |= bits[v];
+      }
+      simplex.key = ~(simplex.skip == kGiven ? all : all ^ bits[last[simplex.skip]]);
+    }
+    return true;
+  }
+
   /// Numbers the simplices among those with the same first vertex `v`, and counts them at v + 1.
   Piece number_locally(Index begin, Index end, const CellLists& arrivals, Buffer<Cell>& counts,
-                       Buffer<Cell>& facets) const {
+                       Buffer<Cell>& facets, Monitor& monitor) const {
     Piece piece;
     const auto keep = [&](const Candidate& simplex) {
       for (Index j = 0; j < width_; ++j) piece.rows.push_back(vertex(simplex, j));
@@ -208,12 +180,23 @@ class LayerBuilder {
     for (Index v = begin; v < end; ++v) {
       gather(v, arrivals, found);
       Cell distinct = 0;
-      if (packed_ == width_ - 1 && std::ssize(found) <= KeyRanks::kMostCandidates) {
+      const auto number_all = [&](const auto& assigned) {
+        for (Index rank = 0; rank < distinct; ++rank) keep(found[assigned.first_with(rank)]);
+        for (Index i = 0; i < std::ssize(found); ++i) number(found[i], assigned.rank_of(i));
+      };
+      const bool few = std::ssize(found) <= KeyRanks::kMostCandidates;
+      const bool keys_decide = packed_ == width_ - 1 || (!few && key_by_bits(found));
+      if (keys_decide && few) {
         distinct = ranks.assign(found);
-        for (Index rank = 0; rank < distinct; ++rank) keep(found[ranks.first_with(rank)]);
-        for (Index i = 0; i < std::ssize(found); ++i) number(found[i], ranks.rank_of(i));
+        number_all(ranks);
+      } else if (keys_decide) {
+        ManyKeyRanks many;
+        distinct = many.assign(found, monitor);
+        number_all(many);
       } else {
+        Index comparisons = 0;
         std::ranges::sort(found, [&](const Candidate& a, const Candidate& b) {
+          if (++comparisons % (1 << 18) == 0) monitor.poll();
           const auto order = compare(a, b);
           return std::is_eq(order) ? above_count_ == 0 && a.row < b.row : std::is_lt(order);
         });

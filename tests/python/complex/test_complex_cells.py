@@ -43,10 +43,13 @@ def test_cells_boundaries_and_parts_follow_their_definitions(seed):
     assert faces(K.subcomplex(vertices=chosen)) == slow.closure(inside)
 
 
-def test_simplices_too_wide_for_one_sorting_key():
+@pytest.mark.parametrize(("others", "count"), [(9, 20), (30, 200), (100, 200)])
+def test_simplices_too_wide_for_one_sorting_key(others, count):
     rng = np.random.default_rng(0)
-    simplices = [[0, 1, 2, 3, *rng.choice(9, 4, replace=False) + 70_000] for _ in range(20)]
-    assert faces(cf.Complex(simplices, n_vertices=70_009))[1:] == slow.closure(simplices)[1:]
+    simplices = [[0, 1, 2, 3, *rng.choice(others, 4, replace=False) + 70_000] for _ in range(count)]
+    K = cf.Complex([*simplices, simplices[0][:-1]], n_vertices=70_100)
+    assert faces(K)[1:] == slow.closure(simplices)[1:]
+    assert all((K.boundary(k) @ K.boundary(k + 1)).count_nonzero() == 0 for k in range(1, 7))
 
 
 @pytest.mark.parametrize(
