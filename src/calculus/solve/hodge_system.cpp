@@ -191,18 +191,17 @@ bool HodgeSystem::set_shift(double shift, Monitor& monitor) {
 
 // Applying δ to (L + c) x = f gives (δ d + c) y = δ f for y = δ x, and then (δ d + c) x = f - d y.
 // Both are sparse and definite whatever the masses, unlike S itself or its saddle-point form.
-void HodgeSystem::substitute(Values b, Index channels, std::span<double> x, Monitor& monitor) {
+void HodgeSystem::substitute(std::span<double> x, Index channels, Monitor& monitor) {
   SparseCholesky& factor = *shifted_->factor();
-  if (k_ == 0) return factor.solve(b, channels, x, monitor);
+  if (k_ == 0) return factor.solve(x, channels, x, monitor);
   SparseCholesky& factor_below = *shifted_below_->factor();
   Incidence& incident = incidence(-1);
   const std::span y = sized(scratch_below_, below_.rows() * channels);
-  multiply(incident.transposed(), b, channels, y, monitor);
+  multiply(incident.transposed(), x, channels, y, monitor);
   factor_below.solve(y, channels, y, monitor);
-  const std::span exact = sized(scratch_, std::ssize(b));
+  const std::span exact = sized(scratch_, std::ssize(x));
   multiply(incident.d, y, channels, exact, monitor);
-  multiply(own_.mass(monitor), exact, channels, x, monitor);
-  for_each_index(std::ssize(x), monitor, [&](Index i) { x[i] = b[i] - x[i]; });
+  multiply_add(own_.mass(monitor), exact, channels, -1, x, monitor);
   own_.clear_fixed(x, channels);
   factor.solve(x, channels, x, monitor);
   if (shift_ >= kSafeShift * typical_rate(monitor)) return;
@@ -240,7 +239,9 @@ void HodgeSystem::solve(const RightSides& b, std::span<double> x, Monitor& monit
   const LinearMap jacobi =
       shifted_ ? nullptr : jacobi_preconditioner(rough_diagonal(shift_, monitor), monitor);
   const BlockMap inverse = [&](auto in, Index channels, auto out) {
-    shifted_ ? substitute(in, channels, out, monitor) : jacobi(in, out);
+    if (!shifted_) return jacobi(in, out);
+    std::ranges::copy(in, out.begin());
+    substitute(out, channels, monitor);
   };
   report_.include(refine(apply, inverse, shifted_ ? 12 : 0, b, x,
                          {.tolerance = tolerance_, .max_iterations = shifted_ ? 200 : 0}, monitor));

@@ -58,8 +58,8 @@ class HodgeSystem {
   /// Prepares for S + shift M, and returns whether that is factored.
   bool set_shift(double shift, Monitor& monitor);
   void drop_factors();
-  /// Solves with it once by the factors, without checking.
-  void substitute(Values b, Index channels, std::span<double> x, Monitor& monitor);
+  /// Solves with it once by the factors, in place and without checking.
+  void substitute(std::span<double> x, Index channels, Monitor& monitor);
   /// Solves with it to the tolerance. Without a shift, b must have no harmonic part.
   void solve(const RightSides& b, std::span<double> x, Monitor& monitor);
 

@@ -110,12 +110,10 @@ class Eigenproblem {
     const double share = static_cast<double>(count) / static_cast<double>(size());
     const double rate = system_.typical_rate(monitor_);
     double shift = 0.02 * rate * std::pow(share, system_.geometry().complex().dim() > 1 ? 1 : 2);
-    Buffer<double> weighted;
     const BlockMap inverse = on_free([&](auto in, Index channels, auto out) {
-      weighted.resize(in.size());
-      multiply(system_.cells().mass(monitor_), in, channels, weighted, monitor_);
-      system_.cells().clear_fixed(weighted, channels);
-      system_.substitute(weighted, channels, out, monitor_);
+      multiply(system_.cells().mass(monitor_), in, channels, out, monitor_);
+      system_.cells().clear_fixed(out, channels);
+      system_.substitute(out, channels, monitor_);
       for_each_index(std::ssize(out), monitor_, [&](Index i) { out[i] *= shift; });
       monitor_.advance(1);
     });

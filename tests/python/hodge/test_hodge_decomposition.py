@@ -16,6 +16,7 @@ from hodge_cases import (
     mass,
     random_cochain,
     sieve,
+    square,
     square_mesh,
     stiffness,
 )
@@ -77,12 +78,11 @@ def test_a_basis_that_vanishes_on_the_boundary_obeys_duality():
 def test_kernels_of_public_meshes(data):
     for path in sorted((data / "meshes").iterdir()):
         K = cf.read_complex(path)
-        if max(K.shape) > 8000:
-            continue
         for k, betti in enumerate(K.betti()):
-            if betti < 50:
-                values, _ = K.spectrum(k, betti + 1)
-                assert (values == 0).sum() == betti, (path.name, k)
+            values, vectors = K.spectrum(k, betti + 1)
+            sizes = np.abs(K.laplacian(k)(K.cochain(k, vectors)).values).max(axis=0)
+            assert (sizes[:-1] < 1e-4 * sizes[-1]).all(), (path.name, k)
+            assert sizes[-1] == pytest.approx(values[-1] * vectors[:, -1].max(), rel=1e-2)
 
 
 def test_a_part_decomposes_into_itself():
@@ -104,6 +104,16 @@ def test_the_unit_does_not_matter(unit, solver):
     K = case("few holes")
     a = random_cochain(K, 1)
     assert_close(K.hodge(a * unit, solver=solver).shares, K.hodge(a).shares)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_the_size_of_the_mesh_does_not_matter(unit):
+    K = case("few holes")
+    points, _ = square(15, 0.2)
+    scaled, a = K.with_points(unit * points), random_cochain(K, 1)
+    assert_close(scaled.hodge(a).shares, K.hodge(a).shares)
+    assert_close(scaled.spectrum(1, 9)[0] * unit**2, K.spectrum(1, 9)[0])
+    assert_close(scaled.heat(a, unit**2).values, K.heat(a, 1).values)
 
 
 def test_an_unused_vertex_gives_finite_values_or_is_named():

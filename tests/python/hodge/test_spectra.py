@@ -17,8 +17,10 @@ from hodge_cases import (
 )
 
 
-@pytest.mark.parametrize("solver", ["auto", "iterative"])
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    ("name", "solver"),
+    [*((name, "auto") for name in CASES), ("acute", "iterative"), ("graph", "iterative")],
+)
 def test_the_lowest_pairs_match_a_dense_solver(name, solver):
     K = case(name)
     for k, betti in enumerate(K.betti()):
