@@ -79,7 +79,7 @@ void factor_columns(Front front, Index begin, Index end, const double* scales) {
 /// Substitution for `Parts` values of type `Lane` in each row of x.
 template <class Lane, int Parts>
 struct Substitution {
-  static constexpr Index kLanes = sizeof(Lane) / sizeof(double);
+  static constexpr Index kLanes = sizeof(Lane) / 8;
   static constexpr Index kRow = kLanes * Parts;
 
   /// Subtracts from some rows of x their row of `values` times the `width` rows at `top`.

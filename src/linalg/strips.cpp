@@ -174,8 +174,8 @@ void StripBasis::randomize(Strip& strip, Index column) {
 void StripBasis::recombine(Index first, const Matrix& weights) {
   const Index old_count = weights.rows() / kStrip;
   const Index new_count = weights.cols() / kStrip;
-  std::vector<Strip> factors;
-  for (Index j = 0; j < new_count; ++j) factors.push_back(strip_of(weights, j * kStrip));
+  std::vector<Strip> factors(new_count);
+  for (Index j = 0; j < new_count; ++j) factors[j] = strip_of(weights, j * kStrip);
   parallel_ranges(mass_.rows, kChunk, monitor_, [&](Index begin, Index end) {
     const Index rows = end - begin;
     std::vector<Chunk> results(new_count);

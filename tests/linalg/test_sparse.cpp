@@ -42,8 +42,8 @@ Matrix dense(const SparseMatrix& matrix) {
 template <class Edge>
 SparseMatrix laplacian(SparseIndex size, Index edges, const Edge& edge) {
   Random random(1);
-  std::vector<SparseEntry> entries;
-  for (SparseIndex i = 0; i < size; ++i) entries.push_back({i, i, 1e-3});
+  std::vector<SparseEntry> entries(size);
+  for (SparseIndex i = 0; i < size; ++i) entries[i] = {i, i, 1e-3};
   for (Index i = 0; i < edges; ++i) {
     const std::pair<Index, Index> ends = edge(i, random);
     const auto a = static_cast<SparseIndex>(ends.first % size);
@@ -142,6 +142,17 @@ BOOST_AUTO_TEST_CASE(every_solver_recovers_a_planted_solution_on_any_threads) {
     }
   }
   set_threads(0);
+}
+
+BOOST_AUTO_TEST_CASE(zeros_stored_on_one_side_only_do_no_harm) {
+  Monitor monitor;
+  Random random(4);
+  const SparseMatrix matrix =
+      sum(1, lattice(20, 2), 0, random_matrix(400, 400, 300, random), monitor);
+  std::vector<double> x(400, 1e-3);
+  auto factor = SparseCholesky::factor(matrix, {}, monitor);
+  if (factor) factor->solve(x, 1, x, monitor);
+  for (const double value : x) BOOST_TEST(std::abs(value - 1) < 1e-9);
 }
 
 BOOST_AUTO_TEST_CASE(orderings_keep_the_fill_low_and_give_up_past_a_budget) {

@@ -103,7 +103,7 @@ void FreeCells::solve_mass(std::span<double> b, Index channels, bool reused, Mon
   mass_solver_->solve({.values = right, .channels = channels}, b, monitor);
 }
 
-PositiveSolver FreeCells::up_solver(double shift, bool reused, Monitor& monitor) {
+std::unique_ptr<PositiveSolver> FreeCells::up_solver(double shift, bool reused, Monitor& monitor) {
   const SparseMatrix& stiffness = up(monitor);
   const SharedMatrix matrix = shift > 0
                                   ? restricted(sum(1, stiffness, shift, mass(monitor), monitor))
@@ -126,14 +126,13 @@ PositiveSolver FreeCells::up_solver(double shift, bool reused, Monitor& monitor)
       if (floating_[v] < 0 || std::exchange(slack[floating_[v]], 1.0) > 0) added[v] = 0;
     }
   }
-  return {matrix,
-          std::move(added),
-          {.method = method_,
-           .kind = degree_ == 0 ? MatrixKind::kLaplacian : MatrixKind::kGeneral,
-           .tolerance = tolerance_,
-           .reused = reused,
-           .polished = degree_ > 0 && shift == 0},
-          monitor};
+  const PositiveSolverOptions options{
+      .method = method_,
+      .kind = degree_ == 0 ? MatrixKind::kLaplacian : MatrixKind::kGeneral,
+      .tolerance = tolerance_,
+      .reused = reused,
+      .polished = degree_ > 0 && shift == 0};
+  return std::make_unique<PositiveSolver>(matrix, std::move(added), options, monitor);
 }
 
 std::span<const Index> FreeCells::floating() {

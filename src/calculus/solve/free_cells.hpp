@@ -37,7 +37,8 @@ class FreeCells {
   void solve_mass(std::span<double> b, Index channels, bool reused, Monitor& monitor);
 
   /// For d' M d + shift M on the free cells.
-  [[nodiscard]] PositiveSolver up_solver(double shift, bool reused, Monitor& monitor);
+  [[nodiscard]] std::unique_ptr<PositiveSolver> up_solver(double shift, bool reused,
+                                                          Monitor& monitor);
 
   // The rest are for degree 0, where the kernel of `up` is constant on each floating component: one
   // that has no fixed vertex.

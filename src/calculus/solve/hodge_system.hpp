@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -97,15 +98,15 @@ class HodgeSystem {
 
   std::optional<Incidence> from_below_;
   std::optional<Incidence> to_above_;
-  std::optional<PositiveSolver> potential_solver_;
+  std::unique_ptr<PositiveSolver> potential_solver_;
   std::optional<PositiveSolver> dual_solver_;
-  std::optional<Cohomology> cohomology_;
+  std::unique_ptr<Cohomology> cohomology_;
   std::optional<Matrix> basis_;
   double typical_rate_ = 0;
 
   double shift_ = -1;
-  std::optional<PositiveSolver> shifted_;
-  std::optional<PositiveSolver> shifted_below_;
+  std::unique_ptr<PositiveSolver> shifted_;
+  std::unique_ptr<PositiveSolver> shifted_below_;
   // Kept between solves, because fresh pages cost more than the arithmetic on them.
   Buffer<double> scratch_;
   Buffer<double> scratch_below_;

@@ -55,7 +55,7 @@ Index HodgeSystem::betti(Monitor& monitor) {
   if (k_ == 0) return own_.floating_count();
   if (!cohomology_) {
     monitor.begin("computing cohomology", 1);
-    cohomology_.emplace(geometry_.complex(), k_, own_.fixed(), monitor);
+    cohomology_ = std::make_unique<Cohomology>(geometry_.complex(), k_, own_.fixed(), monitor);
   }
   return cohomology_->rank();
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/random.hpp>
 #include <cofacet/linalg/vectors.hpp>
 
 #include "linalg/cholesky/fronts.hpp"
@@ -12,6 +13,21 @@
 namespace cofacet {
 
 using kernels::kStrip;
+
+namespace {
+
+/// By a checksum, in one pass. A sum that cancels on one side only can break the symmetry.
+bool has_symmetric_pattern(const SparseMatrix& matrix) {
+  std::uint64_t balance = 0;
+  for (std::uint64_t row = 0; row < matrix.rows; ++row) {
+    for (const std::uint64_t col : matrix.columns_of(static_cast<Index>(row))) {
+      balance += Random(row << 32 | col).bits() - Random(col << 32 | row).bits();
+    }
+  }
+  return balance == 0;
+}
+
+}  // namespace
 
 /// The groups of a stage substitute at the same time. Each has private copies of the rows above its
 /// root, past the end of the vector, which are added up in a fixed order.
@@ -118,6 +134,9 @@ std::optional<SparseCholesky> SparseCholesky::factor(const SparseMatrix& matrix,
   if (matrix.rows != matrix.cols || (!added.empty() && std::ssize(added) != matrix.rows)) {
     reject("SparseCholesky: needs a square matrix, and nothing or one number a row to add; got ",
            matrix.rows, " by ", matrix.cols, " and ", added.size(), " numbers.");
+  }
+  if (!has_symmetric_pattern(matrix)) {
+    return factor(sum(0.5, matrix, 0.5, transpose(matrix), monitor), added, monitor, max_flops);
   }
   monitor.begin("ordering a matrix", 1);
   const detail::Pattern graph{matrix.starts, matrix.columns};

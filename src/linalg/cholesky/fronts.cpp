@@ -81,14 +81,13 @@ class Elimination {
       const Index groups = tree_.stage_starts[stage + 1] - first;
       // A few large fronts are better shared out one by one, which also takes less memory.
       const TreeNode& heaviest = tree_.nodes[tree_.group(first).back()];
-      const bool large = heaviest.width + heaviest.height > 4 * kLargeFront && groups < 2 * workers;
+      const bool large = heaviest.width + heaviest.height > 4 * kLargeFront && groups / 2 < workers;
       parallel_for(groups, large ? 1 : workers, monitor_, [&](Index task, int worker) {
         Index done = 0;
         for (const SparseIndex node : tree_.group(first + task)) {
           eliminate(node, spaces[worker]);
-          if ((done += tree_.nodes[node].entries()) > 1 << 18) {
-            monitor_.advance(std::exchange(done, 0));
-          }
+          done += tree_.nodes[node].entries();
+          if (done > 1 << 18) monitor_.advance(std::exchange(done, 0));
         }
         monitor_.advance(done);
       });

@@ -74,7 +74,8 @@ class QuotientGraph {
       const auto width = static_cast<double>(done_ - before);
       flops += width * (height * (height + width) + width * width / 3);
       if (flops + height * height * height / 3 > max_flops) return false;
-      if ((work += 1 + std::ssize(clique_)) > 1 << 14) {
+      work += 1 + std::ssize(clique_);
+      if (work > 1 << 14) {
         monitor.poll();
         work = 0;
       }

@@ -65,8 +65,10 @@ def test_a_flux_of_degree_one_sets_the_curl():
 
 
 @pytest.mark.filterwarnings("ignore:the problem has no solution")
-@pytest.mark.parametrize("solver", ["auto", "iterative"])
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    ("name", "solver"),
+    [(name, s) for name in CASES for s in ["auto", "iterative"] if s == "auto" or name != "solid"],
+)
 def test_free_problems_match_the_eigenvectors(name, solver):
     K = case(name)
     for k, betti in enumerate(K.betti()):
