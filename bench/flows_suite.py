@@ -80,7 +80,7 @@ def circular(name: str, about: str, make: Any, landmarks: int = 1000, loops: int
         make=make,
         warm_up=ring(0, 100) if loops == 1 else torus(0, 300),
         ours=sized(angles_with_cofacet),
-        peers=peers | {"DREiMac": sized(angles_with_dreimac)},
+        peers={"DREiMac": sized(angles_with_dreimac)} | peers,
         difference=angle_difference,
     )
 
