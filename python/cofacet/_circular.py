@@ -13,7 +13,7 @@ from sklearn.base import (  # type: ignore[import-untyped]
     TransformerMixin,
 )
 from sklearn.utils import Tags  # type: ignore[import-untyped]
-from sklearn.utils.validation import check_is_fitted, validate_data  # type: ignore[import-untyped]
+from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 from cofacet import _core
 from cofacet._arguments import as_floats, as_integer, as_real
@@ -169,17 +169,6 @@ class CircularCoordinates(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Est
                 stacklevel=3,
             )
         return angles
-
-    def _validate(self, X: Any, reset: bool) -> Any:
-        """Check the shape and the names of columns. The core checks the values, naming the row."""
-        return validate_data(
-            self,
-            as_floats("X", X) if np.ma.isMaskedArray(X) else X,
-            reset=reset,
-            accept_sparse=True,
-            dtype=[np.float64, np.float32],
-            ensure_all_finite=False,
-        )
 
 
 def _as_bars(bar: Any) -> list[int]:

@@ -94,7 +94,8 @@ class CochainFigure:
         lengths = np.linalg.norm(heads - tails, axis=1)
         if len(marked) and lengths.any():
             longest = min(
-                0.5 * np.median(lengths[lengths > 0]), 0.06 * np.ptp(self.points, 0).max()
+                0.5 * np.median(lengths[lengths > 0]),
+                min(0.06, 0.8 / np.sqrt(len(marked))) * np.ptp(self.points, 0).max(),
             )
             scales = longest * (0.5 + 0.5 * strengths[marked]) / np.maximum(lengths, longest)
             vectors = (heads - tails) * scales[:, np.newaxis]
@@ -286,11 +287,15 @@ def _layout(K: Complex) -> Floats:
     hops = shortest_path(incidence @ incidence.T, unweighted=True)
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
     weights = np.divide(1, hops**2, where=hops > 0, out=np.zeros_like(hops))
-    places = (points + np.random.default_rng(0).normal(scale=0.01, size=points.shape)) @ [1, 1j]
-    for _ in range(100):  # Stress majorisation (Gansner, Koren and North 2004), damped.
-        gaps = places[:, np.newaxis] - places
-        wanted = places + hops * gaps / np.maximum(np.abs(gaps), 1e-9)
-        places = 0.3 * places + 0.7 * np.average(wanted, axis=1, weights=weights)
+    # Stress majorisation (Gansner, Koren and North 2004), damped, and for few from several starts.
+    noise = np.linspace(0.01, 1.5, np.clip(200 // len(points), 1, 12))[:, np.newaxis]
+    shifts = np.random.default_rng(0).normal(size=(len(noise), *points.shape)) @ [1, 1j]
+    tries = points @ [1, 1j] + noise * shifts
+    for _ in range(100):
+        gaps = tries[:, :, np.newaxis] - tries[:, np.newaxis]
+        wanted = tries[:, np.newaxis] + hops * gaps / np.maximum(np.abs(gaps), 1e-9)
+        tries = 0.3 * tries + 0.7 * (weights * wanted).sum(axis=2) / weights.sum(axis=1)
+    places = tries[(weights * (np.abs(gaps) - hops) ** 2).sum(axis=(1, 2)).argmin()]
     return np.column_stack([places.real, places.imag])
 
 

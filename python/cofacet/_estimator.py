@@ -4,7 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator  # type: ignore[import-untyped]
+from sklearn.utils.validation import validate_data  # type: ignore[import-untyped]
 
+from cofacet._arguments import as_floats
 from cofacet._storage import Storable
 
 _PLAIN = (type(None), bool, int, float, str, np.generic, Storable)
@@ -19,6 +21,17 @@ class Estimator(Storable, BaseEstimator):  # type: ignore[misc]
 
     # Pickle as scikit-learn does, which also takes parameters that no file can hold.
     __reduce__ = object.__reduce__  # type: ignore[assignment]
+
+    def _validate(self, X: Any, reset: bool) -> Any:
+        """Check the shape and the names of columns. The core checks the values, naming the row."""
+        return validate_data(
+            self,
+            as_floats("X", X) if np.ma.isMaskedArray(X) else X,
+            reset=reset,
+            accept_sparse=True,
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+        )
 
     def _state(self) -> dict[str, Any]:
         parameters = self.get_params(deep=False)
