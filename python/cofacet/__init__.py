@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from cofacet._distances import wasserstein as wasserstein
     from cofacet._filtration import persistence as persistence
     from cofacet._graph import Graph as Graph
+    from cofacet._hodge_rank import HodgeRank as HodgeRank
     from cofacet._hodge_rank import hodge_rank as hodge_rank
     from cofacet._persistence import Persistence as Persistence
     from cofacet._read_complex import read_complex as read_complex
@@ -55,6 +56,7 @@ _HOMES = {
     "Graph": "_graph",
     "HeatSolver": "_calculus.solvers",
     "HodgeDecomposition": "_calculus.solutions",
+    "HodgeRank": "_hodge_rank",
     "HodgeSolver": "_calculus.solvers",
     "Landscape": "_transformers",
     "Operator": "_calculus.operator",

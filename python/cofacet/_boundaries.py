@@ -14,10 +14,11 @@ def boundary_columns(
     boundaries: Iterable[Any],
 ) -> tuple[list[tuple[Indices, Indices, Indices]], int]:
     """Return the starts, facets and signs of each matrix, and the number of vertices."""
-    columns, shapes = [], []
-    for i, given in enumerate(boundaries):
+    columns = []
+    shapes: list[tuple[int, ...]] = []
+    for i, entry in enumerate(boundaries):
         name = f"boundaries[{i}]"
-        given = given if sparse.issparse(given) else as_floats(name, given)
+        given: Any = entry if sparse.issparse(entry) else as_floats(name, entry)
         if given.ndim != 2:
             raise ValueError(f"{name} must be a matrix, got shape {given.shape}. Pass [B1, B2].")
         matrix = sparse.csc_array(given, dtype=np.float64, copy=True)

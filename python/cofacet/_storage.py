@@ -89,7 +89,8 @@ def _encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
     match value:
         case Storable():
             names = (kind.__name__ for kind in type(value).__mro__)
-            name = next((name for name in names if name in cofacet.__all__), type(value).__name__)
+            if (name := next((name for name in names if name in cofacet.__all__), None)) is None:
+                raise ValueError(f"a {type(value).__name__} is no result that cofacet could load.")
             return {"result": [name, _encode(value._state(), arrays)]}
         case np.ndarray():
             arrays.append(value)
