@@ -126,11 +126,8 @@ class Complex(Solving, Storable):
             with progress_bar() as progress:
                 core = core.cliques(int(max_dim), progress)
         result = cls._wrap(core, names)
-        if weighted and result.dim > 0 and (given := graph_weights(graph)) is not None:
-            # Checked on first use, since homology does not mind what they are.
-            weights = np.empty(0), result._in_order("weights", 1, given, 1.0)
-            result._metric = Metric("combinatorial", weights)
-        return result
+        given = graph_weights(graph) if weighted else None
+        return result if given is None else result._with_edge_weights(*given)
 
     @classmethod
     def from_rips(

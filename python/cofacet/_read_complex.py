@@ -28,11 +28,11 @@ def read_complex(
     header: bool | None = None,
     columns: Sequence[str] = (),
     encoding: str = "utf-8",
+    weighted: bool = True,
 ) -> Complex:
     """Read a mesh, an edge list, a list of facets, HIF or a ScHoLP archive, gzipped or not.
 
-    docs/files.md has the formats. The values of an edge list are dropped, since they may be
-    lengths, flows or weights; `Complex.with_geometry` sets the metric.
+    docs/files.md has the formats.
 
     Parameters
     ----------
@@ -47,8 +47,11 @@ def read_complex(
     header : bool, optional
         Whether the first row holds column names, where its cells leave doubt.
     columns : sequence of str, optional
-        The columns of an edge list that hold the two ends.
+        The columns of an edge list that hold the two ends, and perhaps the weight.
     encoding : str, default="utf-8"
+    weighted : bool, default=True
+        Whether the weights of an edge list are those of the edges in the calculus, as in
+        `Complex.from_graph`. An edge that is listed several times gets their mean.
 
     Raises
     ------
@@ -90,6 +93,9 @@ def read_complex(
     for note in filter(is_a_doubt, data.notes):
         warnings.warn(in_python_words(note), stacklevel=2)
     if isinstance(data, EdgeList):
-        return graph_complex(data, max_dim)
+        graph = graph_complex(data, max_dim)
+        if not weighted or data.weights is None:
+            return graph
+        return graph._with_edge_weights(data.labels[data.ends], data.weights)
     assert isinstance(data, CellData)
     return data.complex

@@ -210,6 +210,13 @@ class Measured(Labelled):
             )
         return self._adopt(geometry, ordered, None)
 
+    def _with_edge_weights(self, edges: Any, values: NDArray[Any]) -> Self:
+        """Weigh a graph. The weights are checked on first use, since homology does not mind them."""
+        if self.dim < 1:
+            return self
+        weights = np.empty(0), self._in_order("weights", 1, (edges, values), 1.0)
+        return self._wrap(self._core, self._names, Metric("combinatorial", weights))
+
     def _adopt(self, kind: str | None, weights: dict[int, Floats], lengths: Floats | None) -> None:
         """Set the metric of a new complex, and check it."""
         if kind is not None:

@@ -253,3 +253,30 @@ def test_binary_ply_whose_faces_have_colours(tmp_path, order, form):
     (tmp_path / "m.ply").write_bytes(content[:-3])
     with pytest.raises(ValueError, match="cut short"):
         cf.read_complex(tmp_path / "m.ply")
+
+
+@pytest.mark.parametrize("nodes", [(0, 1, 2), (900, 17, 4096), ("c", "a", "b")])
+def test_the_weights_of_an_edge_list_are_its_metric(tmp_path, nodes):
+    a, b, c = nodes
+    rows = [(a, b, 2.0), (c, c, 9.0), (c, b, 5.0), (b, a, 4.0), (a, c, 0.5)]
+    path = tmp_path / "t.csv"
+    path.write_text("source,target,weight\n" + "".join(f"{u},{v},{w}\n" for u, v, w in rows))
+    graph = nx.MultiGraph()
+    graph.add_weighted_edges_from(rows)
+    K = cf.read_complex(path)
+    masses = K.cochain(1, K.mass(1).diagonal()).on([(a, b), (b, c), (a, c)])
+    assert np.abs(masses).tolist() == [3, 5, 0.5]
+    assert (K.stiffness(0) != cf.Complex.from_graph(graph).stiffness(0)).nnz == 0
+    assert cf.read_complex(path, weighted=False).mass(1).diagonal().tolist() == [1, 1, 1]
+    assert cf.read_complex(path, max_dim=0).shape == (3,)
+
+
+@pytest.mark.parametrize("weight", [0, -2])
+def test_a_weight_that_is_no_metric_is_refused_where_it_is_used(tmp_path, weight):
+    path = tmp_path / "t.csv"
+    path.write_text(f"source,target,weight\na,b,1\nb,c,{weight}\nc,a,3\n")
+    K = cf.read_complex(path)
+    assert K.betti() == (1, 1)
+    assert cf.stratify(K).dims.tolist() == [1]
+    with pytest.raises(ValueError, match="positive.*'b', 'c'"):
+        K.laplacian(0)
