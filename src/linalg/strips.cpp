@@ -176,8 +176,7 @@ void StripBasis::recombine(Index first, const Matrix& weights) {
   const Index new_count = weights.cols() / kStrip;
   std::vector<Strip> factors(new_count);
   for (Index j = 0; j < new_count; ++j) factors[j] = strip_of(weights, j * kStrip);
-  parallel_ranges(mass_.rows, kChunk, monitor_, [&](Index begin, Index end) {
-    const Index rows = end - begin;
+  for_each_chunk(mass_.rows, monitor_, [&](Index /*task*/, Index begin, Index rows) {
     std::vector<Chunk> results(new_count);
     for (Index i = 0; i < old_count; ++i) {
       for (Index j = 0; j < new_count; ++j) {

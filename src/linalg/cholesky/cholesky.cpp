@@ -12,6 +12,7 @@
 
 namespace cofacet {
 
+using detail::workers_for;
 using kernels::kStrip;
 
 namespace {
@@ -50,38 +51,39 @@ struct SparseCholesky::State {
     if (size() + std::ssize(copied) > std::numeric_limits<SparseIndex>::max()) {
       throw OutOfMemory("a sparse factorisation has too many rows. Use an iterative solver.");
     }
-    parallel_ranges(groups, 1, monitor, [&](Index group, Index /*end*/) {
-      const auto begin = copied.begin() + copy_starts[group];
-      const auto end = copied.begin() + copy_starts[group + 1];
-      if (begin == end) return;
-      for (const SparseIndex node : tree.group(group)) {
-        for (SparseIndex& row : factor.below(node)) {
-          if (row < *begin) continue;
-          row = static_cast<SparseIndex>(size() +
-                                         (std::lower_bound(begin, end, row) - copied.begin()));
-        }
-      }
-    });
+    parallel_for(
+        groups, workers_for(std::ssize(factor.values)), monitor, [&](Index group, int /*worker*/) {
+          const auto begin = copied.begin() + copy_starts[group];
+          const auto end = copied.begin() + copy_starts[group + 1];
+          if (begin == end) return;
+          for (const SparseIndex node : tree.group(group)) {
+            for (SparseIndex& row : factor.below(node)) {
+              if (row < *begin) continue;
+              row = static_cast<SparseIndex>(size() +
+                                             (std::lower_bound(begin, end, row) - copied.begin()));
+            }
+          }
+        });
     tree.nodes = Buffer<detail::TreeNode>();
   }
 
   template <Index Lanes>
   void substitute(Monitor& monitor) {
     double* const copies = work.data() + size() * Lanes;
+    const int workers = workers_for(std::ssize(factor.values) * (Lanes > 1 ? 2 : 1));
     const auto run_stage = [&](Index stage, bool backwards) {
       const Index first = tree.stage_starts[stage];
-      parallel_ranges(
-          tree.stage_starts[stage + 1] - first, 1, monitor, [&](Index i, Index /*end*/) {
-            for (Index copy = copy_starts[first + i]; copy < copy_starts[first + i + 1]; ++copy) {
-              for (Index lane = 0; lane < Lanes; ++lane) {
-                copies[copy * Lanes + lane] = backwards ? work[copied[copy] * Lanes + lane] : 0;
-              }
-            }
-            const auto nodes = tree.group(first + i);
-            kernels::active().dense_blocks->substitute(factor.nodes.data(), nodes.data(),
-                                                       std::ssize(nodes), backwards, Lanes,
-                                                       work.data());
-          });
+      const Index groups = tree.stage_starts[stage + 1] - first;
+      parallel_for(groups, workers, monitor, [&](Index i, int /*worker*/) {
+        for (Index copy = copy_starts[first + i]; copy < copy_starts[first + i + 1]; ++copy) {
+          for (Index lane = 0; lane < Lanes; ++lane) {
+            copies[copy * Lanes + lane] = backwards ? work[copied[copy] * Lanes + lane] : 0;
+          }
+        }
+        const auto nodes = tree.group(first + i);
+        kernels::active().dense_blocks->substitute(
+            factor.nodes.data(), nodes.data(), std::ssize(nodes), backwards, Lanes, work.data());
+      });
     };
     const Index stages = std::ssize(tree.stage_starts) - 1;
     for (Index stage = 0; stage < stages; ++stage) {

@@ -74,7 +74,7 @@ class Elimination {
   }
 
   Factor run() && {
-    const int workers = get_threads();
+    const int workers = workers_for(std::ssize(factor_.values));
     std::vector<Workspace> spaces(workers);
     for (Index stage = 0; stage + 1 < std::ssize(tree_.stage_starts); ++stage) {
       const Index first = tree_.stage_starts[stage];
