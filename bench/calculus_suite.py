@@ -1,13 +1,14 @@
 """Assembling masses, stiffnesses and Laplacians."""
 
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from contest import Contest, Steps, Suite, array_difference, public_file
+from contest import Contest, MissingDataError, Steps, Suite, array_difference, public_file
 
-PACKAGES = ("libigl", "toponetx")
+PACKAGES = ("libigl", "toponetx", "pydec")
 SIZES = {"10k": 10**4, "100k": 10**5, "1m": 10**6}
 
 
@@ -97,6 +98,21 @@ def stars_with_libigl(mesh: Any) -> Any:
     return areas, edges.data, 2 / igl.doublearea(points, cells)
 
 
+def terrain_for_pydec(triangles: int, seed: int) -> Any:
+    if find_spec("pydec") is None:
+        raise MissingDataError(
+            "PyDEC is not installed: pip install git+https://github.com/hirani/pydec"
+        )
+    return terrain(triangles, seed)
+
+
+def stars_with_pydec(mesh: Any) -> Any:
+    from pydec import simplicial_complex
+
+    cells, points = mesh
+    return [level.star for level in simplicial_complex((points, cells))]
+
+
 def sorted_entries(stars: Any) -> Any:
     return [np.sort(star if star.ndim == 1 else star.diagonal()) for star in stars]
 
@@ -118,13 +134,17 @@ stars = partial(
     ours=Steps(stars_with_cofacet, finish=sorted_entries),
     peers={"libigl": Steps(stars_with_libigl, finish=sorted_entries)},
 )
+pydec_stars = partial(
+    stars, peers={"PyDEC": Steps(stars_with_pydec, finish=sorted_entries)}, goal=100
+)
 CONTESTS = [
-    make(name=f"{kind}_{label}", about=f"{size:,} triangles", make=partial(terrain, size))
-    for kind, make in {
-        "cotangent": partial(elements, goal=4),
-        "edge_laplacian": edges,
-        "stars": stars,
-    }.items()
+    entry(name=f"{kind}_{label}", about=f"{size:,} triangles", make=partial(make, size))
+    for kind, entry, make in [
+        ("cotangent", partial(elements, goal=4), terrain),
+        ("edge_laplacian", edges, terrain),
+        ("stars", stars, terrain),
+        ("pydec_stars", pydec_stars, terrain_for_pydec),
+    ]
     for label, size in SIZES.items()
 ] + [
     elements(
@@ -140,5 +160,5 @@ SUITE = Suite(
     CONTESTS,
     note="From raw arrays to SciPy matrices: the cotangent matrix with the lumped mass, the "
     "combinatorial Hodge 1-Laplacian, and the three circumcentric stars. Times include building "
-    "the complex. PyDEC is on neither PyPI nor conda-forge, and is left out.",
+    "the complex. PyDEC installs only from git, and its contests are skipped without it.",
 )

@@ -211,7 +211,7 @@ class Measured(Labelled):
         return self._adopt(geometry, ordered, None)
 
     def _with_edge_weights(self, edges: Any, values: NDArray[Any]) -> Self:
-        """Weigh a graph. The weights are checked on first use, since homology does not mind them."""
+        """Weigh a graph. The weights are checked on first use, since homology ignores them."""
         if self.dim < 1:
             return self
         weights = np.empty(0), self._in_order("weights", 1, (edges, values), 1.0)

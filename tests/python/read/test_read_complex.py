@@ -278,5 +278,5 @@ def test_a_weight_that_is_no_metric_is_refused_where_it_is_used(tmp_path, weight
     K = cf.read_complex(path)
     assert K.betti() == (1, 1)
     assert cf.stratify(K).dims.tolist() == [1]
-    with pytest.raises(ValueError, match="positive.*'b', 'c'"):
+    with pytest.raises(ValueError, match=r"positive.*'b', 'c'"):
         K.laplacian(0)
