@@ -1,4 +1,4 @@
-# Installs the library, then builds and runs the example against that copy, as a user would.
+# Installs the library, then builds and runs the examples against that copy, as a user would.
 
 set(scratch ${BUILD}/installed_package)
 file(REMOVE_RECURSE ${scratch})
@@ -17,4 +17,8 @@ run(${CMAKE_COMMAND} --build ${scratch}/build)
 run(${scratch}/build/find_loop)
 if(NOT output MATCHES "loops that stand out: 1\nborn at 0\\.[01]")
   message(FATAL_ERROR "The example did not find its loop.")
+endif()
+run(${scratch}/build/mesh_tour)
+if(NOT output MATCHES "loops: 2\nshape: torus\n.* height -1\n.*edges: 0 0 0\\.[1-9]")
+  message(FATAL_ERROR "The example did not find its torus.")
 endif()

@@ -3,5 +3,7 @@ project(cofacet_examples LANGUAGES CXX)
 
 find_package(cofacet 0.1 REQUIRED)
 
-add_executable(find_loop find_loop.cpp)
-target_link_libraries(find_loop PRIVATE cofacet::cofacet)
+foreach(example find_loop mesh_tour)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE cofacet::cofacet)
+endforeach()

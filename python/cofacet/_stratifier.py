@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import Tags  # type: ignore[import-untyped]
-from sklearn.utils.validation import check_is_fitted, validate_data  # type: ignore[import-untyped]
+from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 from cofacet import _core
 from cofacet._arguments import as_floats, as_integer, as_real
@@ -191,17 +191,6 @@ class Stratifier(Estimator):
         tags.input_tags.pairwise = tags.input_tags.sparse = distances
         tags.input_tags.positive_only = distances
         return tags
-
-    def _validate(self, X: Any, reset: bool) -> Any:
-        """Check the shape and the names of columns. The core checks the values, naming the row."""
-        return validate_data(
-            self,
-            as_floats("X", X) if np.ma.isMaskedArray(X) else X,
-            reset=reset,
-            accept_sparse=True,
-            dtype=[np.float64, np.float32],
-            ensure_all_finite=False,
-        )
 
     def _as_rows(self, rows: Any) -> NDArray[np.int64]:
         count = len(self.labels_)

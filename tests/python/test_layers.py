@@ -35,3 +35,9 @@ def test_each_way_to_include_upwards_is_seen():
         #include <cofacet/cofacet.hpp>
     """
     assert upward_includes("metric", source) == ["homology", "analysis", "cofacet"]
+
+
+def test_one_header_includes_every_public_one():
+    included = re.findall("#include <(.*)>", (ROOT / "include/cofacet/cofacet.hpp").read_text())
+    headers = [str(path.relative_to(ROOT / "include")) for path in ROOT.glob("include/*/*/*.hpp")]
+    assert set(included) == {name for name in headers if not re.search("kernels/|/eigen.hpp", name)}
