@@ -75,16 +75,13 @@ std::vector<double> breadth_first_ranks(const Complex& complex, const Pieces& pi
 }
 
 CellCycle cycle_of(const Complex& complex, int degree, const Chain& chain) {
-  const auto width = static_cast<Index>(chain.simplices.size() / chain.coefficients.size());
+  CellCycle cycle{.degree = degree,
+                  .cells = {chain.simplices.begin(), chain.simplices.end()},
+                  .parts = {},
+                  .sketch = {}};
   std::vector<Index> labels;
-  std::vector<Index> starts = {0};
-  for (Index i = 0; i < std::ssize(chain.simplices); ++i) {
-    if (chain.simplices[i] >= 0) labels.push_back(chain.simplices[i]);
-    if (i % width == width - 1) starts.push_back(std::ssize(labels));
-  }
-  CellCycle cycle{.degree = degree, .cells = {}, .parts = {}, .sketch = {}};
-  for (const Located found : complex.locate(degree, {labels, starts})) {
-    if (found.cell != kNoCell) cycle.cells.push_back(found.cell);
+  for (const Cell cell : cycle.cells) {
+    for (const Vertex v : complex.cells(degree)[cell]) labels.push_back(complex.label(v));
   }
   cycle.parts = degree == 1 ? closed_paths(labels) : std::vector(1, detail::distinct_rows(labels));
   return cycle;
@@ -95,10 +92,13 @@ std::vector<CellCycle> find_cycles(const Complex& complex, const ComplexAnalysis
   auto top = static_cast<int>(std::min<Index>({max_dim, 2, complex.dim()}));
   while (top > 0 && analysis.homology[top].rank == 0) --top;
   if (top == 0) return {};
-  const Persistence found = persistence(
-      complex, lower_star(complex, breadth_first_ranks(complex, analysis.pieces)),
-      {.max_dim = top, .field = faithful_field(analysis.homology), .numbered_pairs = true},
-      monitor);
+  const Persistence found =
+      persistence(complex, lower_star(complex, breadth_first_ranks(complex, analysis.pieces)),
+                  {.max_dim = top,
+                   .field = faithful_field(analysis.homology),
+                   .numbered_pairs = true,
+                   .numbered_chains = true},
+                  monitor);
   std::vector<CellCycle> cycles;
   for (int degree = 1; degree <= top; ++degree) {
     // The infinite bars come first, and their cycles are a basis.

@@ -108,7 +108,7 @@ Picture draw_picture(const MetricSpace& space, Random random, Monitor& monitor,
   const Index size = size_of(space);
   const std::vector<Index> anchors = random_rows(
       size, std::max(std::min(kAnchorDistances / size, most_anchors), kMinAnchors), random);
-  Scaling scaling =
+  ClassicalScaling scaling =
       landmark_mds(distances_from(space, anchors, all_rows(size), monitor).view(), anchors, 2);
   const bool is_graph = std::holds_alternative<DistanceGraph>(space);
   return {.coordinates = std::move(scaling.coordinates),

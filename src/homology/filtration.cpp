@@ -30,7 +30,7 @@ struct Problem {
         filtration(std::move(values)),
         max_dim(morse::checked_max_dim(options.max_dim, complex.dim())),
         field(options.field),
-        numbered_pairs(options.numbered_pairs) {
+        numbered{options.numbered_pairs, options.numbered_chains} {
     if (std::ssize(filtration) <= complex.dim()) {
       reject("values must have an array for each degree from 0 to ", complex.dim(), ", got ",
              filtration.size(), ". Take a skeleton of the complex to leave degrees out.");
@@ -42,7 +42,7 @@ struct Problem {
 
   [[nodiscard]] Solved solve(Persistence* result, Monitor& monitor) const {
     const int top = std::min(complex.dim(), max_dim + 1);
-    return {morse::ComplexCells(complex, filtration, top, numbered_pairs, monitor), max_dim, field,
+    return {morse::ComplexCells(complex, filtration, top, numbered, monitor), max_dim, field,
             result, monitor};
   }
 
@@ -50,7 +50,7 @@ struct Problem {
   Filtration filtration;
   int max_dim;
   detail::PrimeField field;
-  bool numbered_pairs;
+  morse::Numbered numbered;
 };
 
 /// The rule of `rips` for degree 0, which needs the whole spanning forest.

@@ -30,7 +30,8 @@ double largest_distance(MatrixView distances) {
 
 }  // namespace
 
-Scaling landmark_mds(MatrixView distances, std::span<const Index> landmarks, Index dimension) {
+ClassicalScaling landmark_mds(MatrixView distances, std::span<const Index> landmarks,
+                              Index dimension) {
   const Index count = std::ssize(landmarks);
   const Index rows = distances.cols();
   const auto is_row = [&](Index landmark) { return landmark >= 0 && landmark < rows; };
@@ -41,7 +42,7 @@ Scaling landmark_mds(MatrixView distances, std::span<const Index> landmarks, Ind
            "shape (",
            distances.rows(), ", ", rows, ") and dimension ", dimension, ".");
   }
-  Scaling scaling{.coordinates = Matrix(rows, dimension)};
+  ClassicalScaling scaling{.coordinates = Matrix(rows, dimension)};
   const double unit = largest_distance(distances);
   if (unit == 0) return scaling;
   const auto square = [&](Index landmark, Index row) {

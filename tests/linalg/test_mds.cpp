@@ -27,7 +27,7 @@ BOOST_AUTO_TEST_CASE(four_landmarks_recover_a_whole_plane) {
   for (Index i = 0; i < 4; ++i) {
     for (Index row = 0; row < 40; ++row) distances(i, row) = between(points, landmarks[i], row);
   }
-  const Scaling scaling = landmark_mds(distances.view(), landmarks, 2);
+  const ClassicalScaling scaling = landmark_mds(distances.view(), landmarks, 2);
   BOOST_CHECK_CLOSE(scaling.share, 1, 1e-9);
   for (Index i = 0; i < 40; ++i) {
     for (Index j = 0; j < i; ++j) {
@@ -41,7 +41,8 @@ BOOST_AUTO_TEST_CASE(distances_off_euclidean_space_give_a_zero_axis) {
   for (const double unit : {1.0, 1e200, 1e-200}) {
     std::vector<double> distances{0, 1, 3, 1, 0, 1, 3, 1, 0};
     for (double& distance : distances) distance *= unit;
-    const Scaling scaling = landmark_mds({distances.data(), 3, 3}, std::vector<Index>{0, 1, 2}, 2);
+    const ClassicalScaling scaling =
+        landmark_mds({distances.data(), 3, 3}, std::vector<Index>{0, 1, 2}, 2);
     BOOST_CHECK_CLOSE(std::abs(scaling.coordinates(0, 0)) / unit, 1.5, 1e-9);
     BOOST_CHECK_CLOSE(scaling.coordinates(0, 0), -scaling.coordinates(2, 0), 1e-9);
     BOOST_CHECK_CLOSE(scaling.share, 4.5 / (4.5 + 5.0 / 6), 1e-9);

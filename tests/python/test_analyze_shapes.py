@@ -192,3 +192,10 @@ def test_results_are_stored_and_need_no_threads(data, kind, tmp_path):
 def test_bad_arguments(data, options, message):
     with pytest.raises(ValueError, match=message):
         cf.analyze(data, **options)
+
+
+def test_one_large_face_does_not_widen_a_void():
+    rim = np.arange(500)
+    cone = [[i, (i + 1) % 500, 500] for i in rim]
+    (void,) = cf.analyze(cf.Complex.from_polygons([rim, *cone])).voids
+    assert sorted(void.simplices.tolist()) == [[face] for face in range(501)]

@@ -41,3 +41,19 @@ def test_one_header_includes_every_public_one():
     included = re.findall("#include <(.*)>", (ROOT / "include/cofacet/cofacet.hpp").read_text())
     headers = [str(path.relative_to(ROOT / "include")) for path in ROOT.glob("include/*/*/*.hpp")]
     assert set(included) == {name for name in headers if not re.search("kernels/|/eigen.hpp", name)}
+
+
+def test_no_two_headers_define_the_same_type():
+    """The linker would silently keep the inline members of one."""
+    homes = {}
+    for path in [*ROOT.glob("include/**/*.hpp"), *ROOT.glob("src/**/*.hpp")]:
+        spaces = []
+        for line in path.read_text().splitlines():
+            if opened := re.match(r"namespace ([\w:]+) \{", line):
+                spaces.append(opened[1])
+            elif line.startswith("}  // namespace"):
+                spaces.pop()
+            elif defined := re.match(r"(?:struct|class|enum class) (\w+)(?: final)? [:{]", line):
+                name = "::".join([*spaces, defined[1]])
+                assert homes.setdefault(name, path) == path, name
+    assert "cofacet::detail::PrimeField" in homes

@@ -72,7 +72,7 @@ enum class PictureMethod : std::uint8_t { columns, pca, mds, graph_mds };
 struct Picture {
   Matrix coordinates;  ///< Shape (n, 2).
   PictureMethod method = PictureMethod::columns;
-  double share = 1;  ///< How much it shows: of the variance, or `Scaling::share`.
+  double share = 1;  ///< How much it shows: of the variance, or `ClassicalScaling::share`.
 };
 
 /// A loop or void that stands out.

@@ -32,6 +32,7 @@ struct PersistenceOptions {
   /// Diagrams name the cells of their bars by number, in rows of one. Padded rows of vertices would
   /// each be as wide as the largest polygon.
   bool numbered_pairs = false;
+  bool numbered_chains = false;  ///< The same for cycles and cocycles.
   ProgressCallback progress = {};
 };
 

@@ -6,7 +6,7 @@
 
 namespace cofacet {
 
-struct Scaling {
+struct ClassicalScaling {
   Matrix coordinates;  ///< Shape (n, dimension). An axis without a positive eigenvalue is zero.
   /// The eigenvalues of the axes, over the magnitudes of all eigenvalues: 1 if the distances
   /// between the landmarks are kept exactly.
@@ -18,7 +18,7 @@ struct Scaling {
 /// `landmarks[i]`. With every row a landmark this is classical MDS. O(m^3 + m n dimension) time.
 /// @throws std::invalid_argument if the shapes disagree, a landmark is no row, dimension < 1, or a
 /// distance is not finite.
-[[nodiscard]] Scaling landmark_mds(MatrixView distances, std::span<const Index> landmarks,
-                                   Index dimension);
+[[nodiscard]] ClassicalScaling landmark_mds(MatrixView distances, std::span<const Index> landmarks,
+                                            Index dimension);
 
 }  // namespace cofacet

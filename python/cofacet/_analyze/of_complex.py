@@ -29,7 +29,10 @@ _STRATUM_COLORS = (*PIECE_COLORS[: _core.STRATUM_MARKS], RIM_COLOR, DEFECT_COLOR
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CellCycle(Cycle):
-    """One cycle of a basis. Its rows are vertices, and its simplices as in `Complex.cells`."""
+    """One cycle of a basis. Its rows are vertices, and its simplices as in `Complex.cells`.
+
+    Faces that are no simplices go by their row there, since one large face would widen them all.
+    """
 
     sketch: str
     """Its picture, as a ``data:`` address."""
@@ -187,12 +190,18 @@ def _cycles(K: Complex, found: list[Any]) -> tuple[CellCycle, ...]:
             bar=sum(earlier[0] == degree for earlier in found[:place]),
             birth=0.0,
             death=math.inf,
-            simplices=_storable(K._named(K._core.cells(degree, np.asarray(members, np.int64)))),
+            simplices=_members(K, degree, np.asarray(members, np.int64)),
             parts=tuple(_storable(K._named(part)) for part in parts),
             sketch=as_address(sketch, [degree]),
         )
         for place, (degree, members, parts, sketch) in enumerate(found)
     )
+
+
+def _members(K: Complex, degree: int, numbers: NDArray[np.int64]) -> NDArray[Any]:
+    if degree > 1 and K.kind != "simplicial":
+        return numbers[:, np.newaxis]
+    return _storable(K._named(K._core.cells(degree, numbers)))
 
 
 def _storable(labels: NDArray[Any]) -> NDArray[Any]:

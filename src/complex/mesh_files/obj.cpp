@@ -41,7 +41,7 @@ void read_element(char keyword, Records& records, Index seen, Index total, Block
 
 Mesh parse_obj(std::string_view text, std::string_view name, const ProgressCallback& progress) {
   Monitor monitor(progress);
-  detail::Blocks blocks(detail::records_of(text, name), "v", monitor);
+  detail::TextBlocks blocks(detail::records_of(text, name), "v", monitor);
   const Index total = blocks.counted();
   if (total == 0) reject(name, " has no vertices: no line starts with 'v'.");
   Mesh mesh{.points = detail::room_for_points(total, 3, name)};

@@ -66,7 +66,7 @@ Mesh parse_off(std::string_view text, std::string_view name, const ProgressCallb
   Monitor monitor(progress);
   Records body = detail::records_of(text, name);
   const Header header = read_header(body);
-  detail::Blocks blocks(body, "", monitor);
+  detail::TextBlocks blocks(body, "", monitor);
   if (blocks.counted() != header.vertices + header.faces) {
     reject(name, ", line ", header.line, ": the header promises ", header.vertices,
            " vertices and ", header.faces, " faces, a line each, but ", blocks.counted(),

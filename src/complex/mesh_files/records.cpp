@@ -28,7 +28,7 @@ void Records::fail_at(const char* field, std::string_view what) {
   fail("expected ", what, ", got '", found, "'.");
 }
 
-Blocks::Blocks(const Records& from, std::string_view keyword, Monitor& monitor)
+TextBlocks::TextBlocks(const Records& from, std::string_view keyword, Monitor& monitor)
     : name_(from.name()) {
   for (std::string_view text = from.rest(); !text.empty();) {
     blocks_.push_back({.text = text.substr(0, block_length(text))});
@@ -51,7 +51,7 @@ Blocks::Blocks(const Records& from, std::string_view keyword, Monitor& monitor)
   }
 }
 
-Elements Blocks::parse(Monitor& monitor, const std::function<void(Block&, Records&)>& body) {
+Elements TextBlocks::parse(Monitor& monitor, const std::function<void(Block&, Records&)>& body) {
   const Index count = std::ssize(blocks_);
   std::vector<std::string> errors(count);
   monitor.begin("reading the mesh", count);

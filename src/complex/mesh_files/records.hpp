@@ -134,10 +134,10 @@ struct Block {
 };
 
 /// The rest of a file, cut up so that threads can parse it.
-class Blocks {
+class TextBlocks {
  public:
   /// Counts the records that start with `keyword`, or all if it is empty.
-  Blocks(const Records& from, std::string_view keyword, Monitor& monitor);
+  TextBlocks(const Records& from, std::string_view keyword, Monitor& monitor);
 
   [[nodiscard]] Index counted() const { return counted_; }
 

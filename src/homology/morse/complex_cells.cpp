@@ -43,8 +43,8 @@ void lower_to(Cell& target, Cell value) {
 }  // namespace
 
 ComplexCells::ComplexCells(const Complex& complex, const Filtration& filtration, int top,
-                           bool numbered_pairs, Monitor& monitor)
-    : complex_(complex), numbered_pairs_(numbered_pairs) {
+                           Numbered numbered, Monitor& monitor)
+    : complex_(complex), numbered_(numbered) {
   const auto last = static_cast<Vertex>(complex.size(0) - 1);
   labelled_ = complex.size(0) > 0 && (complex.label(0) != 0 || complex.label(last) != last);
   Index total = 0;
@@ -162,7 +162,11 @@ Buffer<std::uint64_t> ComplexCells::critical_bits(int k, Monitor& monitor) const
   return bits;
 }
 
-void ComplexCells::name_in_chain(int k, Cell cell, Index* row) const {
+void ComplexCells::name(int k, Cell cell, bool by_number, Index* row) const {
+  if (by_number) {
+    *row = cell;
+    return;
+  }
   const std::span<const Cell> vertices = (*degrees_[k].vertices)[cell];
   if (vertices.empty()) {
     // A builder dropped them to save memory. Facet i lacks vertex i, and facet 0 keeps the last.

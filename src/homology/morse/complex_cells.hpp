@@ -9,13 +9,19 @@
 
 namespace cofacet::detail::morse {
 
+/// Where a cell goes by its number rather than its vertices.
+struct Numbered {
+  bool pairs;
+  bool chains;
+};
+
 /// A filtered complex up to some degree, matched by its apparent pairs of length zero (Bauer 2021):
 /// a cell and its last facet, if the cell is also that facet's first cofacet.
 class ComplexCells {
  public:
   /// Both arguments must outlive it, and their sizes must agree.
   /// @throws std::invalid_argument on NaN, or a face that enters after its cell, in any degree.
-  ComplexCells(const Complex& complex, const Filtration& filtration, int top, bool numbered_pairs,
+  ComplexCells(const Complex& complex, const Filtration& filtration, int top, Numbered numbered,
                Monitor& monitor);
 
   [[nodiscard]] int top() const { return static_cast<int>(degrees_.size()) - 1; }
@@ -50,14 +56,11 @@ class ComplexCells {
   [[nodiscard]] Cell slot(Cell node) const { return node; }
   [[nodiscard]] Index slots(int k) const { return complex_.size(k); }
 
-  [[nodiscard]] Index width(int k) const { return k <= top() ? degrees_[k].width : k + 1; }
-  void name_in_chain(int k, Cell cell, Index* row) const;
+  [[nodiscard]] Index width(int k) const { return width(k, numbered_.chains); }
+  void name_in_chain(int k, Cell cell, Index* row) const { name(k, cell, numbered_.chains, row); }
   [[nodiscard]] Cell witness(Cell cell) const { return cell; }
-  [[nodiscard]] Index witness_width(int k) const { return numbered_pairs_ ? 1 : width(k); }
-  void name_witness(int k, Cell cell, Index* row) const {
-    if (!numbered_pairs_) return name_in_chain(k, cell, row);
-    *row = cell;
-  }
+  [[nodiscard]] Index witness_width(int k) const { return width(k, numbered_.pairs); }
+  void name_witness(int k, Cell cell, Index* row) const { name(k, cell, numbered_.pairs, row); }
 
   /// These lower the peak of memory. After the last, only vertices have roles and mates.
   void trim_memory() const;
@@ -74,11 +77,15 @@ class ComplexCells {
     Buffer<Cell> mates;
   };
 
+  [[nodiscard]] Index width(int k, bool by_number) const {
+    return by_number ? 1 : k <= top() ? degrees_[k].width : k + 1;
+  }
+  void name(int k, Cell cell, bool by_number, Index* row) const;
   void match(int k, const Filtration& filtration, Monitor& monitor);
   void find_sides(Monitor& monitor);
 
   const Complex& complex_;
-  bool numbered_pairs_;
+  Numbered numbered_;
   bool labelled_ = false;
   std::vector<Degree> degrees_;
   /// For each facet of a top cell: twice each cofacet, plus 1 if the incidence is negative.
