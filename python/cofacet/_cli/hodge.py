@@ -103,7 +103,7 @@ def hodge(
     _refuse("--weld", weld and not mesh, "it is for the file of --mesh.")
     _refuse("--fill", fill and bool(mesh), "a mesh has its own faces.")
     reading = options.Reading(None, sheet, missing, header, decimal, encoding)
-    surface = None if mesh is None else cf.read_complex(mesh, weld)
+    surface = None if mesh is None else cf.read_complex(mesh, weld, weighted=False)
     if surface is not None and kind == "vectors":
         _refuse("--weight", bool(weight), "it is for comparisons.")
         outcome = hodge_flow.of_vectors(

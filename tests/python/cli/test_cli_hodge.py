@@ -54,6 +54,12 @@ def test_anaheim(cofacet, data):
     assert np.flatnonzero(np.abs(found["items"]["outflow"]) > 0.01).tolist() == list(range(38))
 
 
+def test_an_edge_list_serves_as_a_mesh_whatever_its_values(cofacet):
+    text = "from,to,flow\na,b,-1\nb,c,0\nc,a,1\n"
+    Path("roads.csv").write_text(text)
+    assert result(cofacet, text, "--mesh", "roads.csv")["shares"]["gradient"] == pytest.approx(1)
+
+
 def test_edges_and_vectors_on_a_mesh(cofacet):
     Path("square.obj").write_text(SQUARE)
     along_x = "from,to,flow\n0,1,1\n2,0,-1\n3,2,1\n"
