@@ -65,6 +65,8 @@ class Cochain(Storable):
     def __mul__(self, factor: float) -> "Cochain":
         if not isinstance(factor, numbers.Real):
             raise TypeError("Only a number scales a cochain. Two cochains multiply by K.wedge.")
+        if not np.isfinite(float(factor)):
+            raise ValueError(f"a cochain's factor must be finite, got {factor}.")
         return self._holding(self.values * float(factor))
 
     __rmul__ = __mul__

@@ -35,6 +35,14 @@ def as_data(complex: "Complex", values: Any, k: int = 0) -> Cochain:
     return values if isinstance(values, Cochain) else complex.cochain(k, values)
 
 
+def with_channels_of(values: Any, f: Cochain) -> Cochain:
+    """Repeat the only channel of `f` for each column of the Dirichlet `values`."""
+    shape = as_floats("dirichlet", values).shape
+    if f.channels > 1 or len(shape) != 2 or shape[1] < 2:
+        return f
+    return f._holding(np.repeat(as_columns(f.values), shape[1], axis=1))
+
+
 def as_pair(name: str, condition: Any) -> tuple[Any, Any]:
     if condition is None:
         return None, 0.0
@@ -98,6 +106,7 @@ def _values_on(f: Cochain, cells: Chosen, values: Any, name: str) -> Floats:
     if array.shape not in [(), (count, 1), (count, f.channels)]:
         raise ValueError(
             f"the values of {name} must be a number, or have a row for each of {count} cells and "
-            f"1 or {f.channels} columns; got shape {array.shape}."
+            f"1 column or one for each channel of f, which has {f.channels}; got shape "
+            f"{array.shape}."
         )
     return np.ascontiguousarray(np.broadcast_to(array * signs, (count, f.channels)))

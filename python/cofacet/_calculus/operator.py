@@ -193,6 +193,11 @@ class Operator(Storable):
     def __matmul__(self, other: Any) -> Any:
         if isinstance(other, Operator):
             return self._make(self.complex, "product", self, other)
+        if hasattr(other, "tocsr"):
+            raise ValueError(
+                "a sparse matrix has no degrees, so an operator cannot compose with it. Multiply "
+                "A.matrix by it, or wrap it as cf.Operator(K, matrix, source, target)."
+            )
         return self(other) if isinstance(other, Cochain) else self.matvec(other)
 
     def __add__(self, other: "Operator") -> Self:

@@ -13,6 +13,7 @@ from cofacet._calculus.conditions import (
     as_settings,
     choose_cells,
     conditions_for,
+    with_channels_of,
 )
 from cofacet._calculus.solutions import HodgeDecomposition, Solution, decomposition_of, solution_of
 from cofacet._labelled import as_degree
@@ -93,7 +94,7 @@ class PoissonSolver(_Solver):
         self, f: Cochain | ArrayLike, values: Cochain | ArrayLike = 0.0, *, neumann: Any = None
     ) -> Solution:
         """Return the solution that has these `values` on the Dirichlet cells."""
-        f = as_data(self.complex, f, self.degree)
+        f = with_channels_of(values, as_data(self.complex, f, self.degree))
         conditions = conditions_for(self.complex, f, self._fixed, values, neumann)
         with progress_bar() as progress:
             found = self._core.solve(f._arrays, conditions, progress)

@@ -16,6 +16,7 @@ from cofacet._calculus.conditions import (
     as_settings,
     choose_cells,
     conditions_for,
+    with_channels_of,
 )
 from cofacet._calculus.operators import Operators
 from cofacet._calculus.solutions import (
@@ -185,6 +186,7 @@ class Solving(Operators):
         f, settings = as_data(self._whole, f), as_settings(solver, tol)
         cells, values = as_pair("dirichlet", dirichlet)
         fixed = choose_cells(self._whole, f.degree, cells, "dirichlet")
+        f = with_channels_of(values, f)
         given = conditions_for(self._whole, f, fixed, values, neumann)
         with progress_bar() as progress:
             found = core.poisson(self._geometry, f._arrays, fixed.rows, given, settings, progress)

@@ -91,9 +91,10 @@ def test_the_lie_derivative_commutes_with_d(n, k):
     assert_close(K.d(K.lie(field, a)), K.lie(field, K.d(a)))
 
 
+@pytest.mark.parametrize("jitter", [0, 0.24])
 @pytest.mark.parametrize(("m", "error"), [(16, 2.29e-3), (32, 5.34e-4), (64, 1.29e-4)])
-def test_the_lie_derivative_converges_on_a_grid(m, error):
-    K = cf.Complex(*grid(m))
+def test_the_lie_derivative_converges_only_on_a_regular_grid(m, error, jitter):
+    K = cf.Complex(*grid(m, jitter))
     tail, head = K.points[K.cells(1)].transpose(1, 0, 2)
 
     def integrals(form):
@@ -106,7 +107,7 @@ def test_the_lie_derivative_converges_on_a_grid(m, error):
     exact = integrals(lambda x, y: (3 * x * y - y, x**2 - 2 * y**2 + (y - x) / 2))
     inside = ~np.isin(K.cells(1), K.boundary_cells(0)).any(1)
     relative = np.linalg.norm((found - exact)[inside]) / np.linalg.norm(exact[inside])
-    assert relative == pytest.approx(error, rel=0.005)
+    assert relative == (pytest.approx(0.15, 0.2) if jitter else pytest.approx(error, 0.005))
 
 
 def test_divergence_and_curl_of_linear_fields():

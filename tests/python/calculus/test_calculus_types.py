@@ -72,6 +72,8 @@ def test_a_cochain_owns_its_values():
         (lambda: cf.Operator.blocks([K.d(0)]), "rows must be lists of operators"),
         (lambda: cf.Operator(K, np.eye(3), 0, 1), r"must have shape \(16, 9\), got \(3, 3\)"),
         (lambda: cf.Operator(K, np.full((9, 9), np.nan), 0, 0), "finite"),
+        (lambda: K.d(0) @ sp.eye_array(9), r"wrap it as cf\.Operator"),
+        (lambda: K.cochain(0, 1) * np.nan, "factor must be finite, got nan"),
     ],
 )
 def test_a_mismatch_names_both_sides(call, message):

@@ -26,6 +26,31 @@ def test_dirichlet_errors_on_the_square(m, error, geometry):
     assert abs(found.values - exact).max() == pytest.approx(error, rel=1e-3)
 
 
+@pytest.mark.parametrize("m", [16, 32, 64])
+def test_dirichlet_errors_stay_of_second_order_on_a_jittered_square(m):
+    K, x, y = square_mesh(m, 0.24)
+    exact = np.sin(np.pi * x) * np.sin(np.pi * y)
+    found = K.poisson(2 * np.pi**2 * exact, dirichlet=(K.boundary_cells(0), 0))
+    assert abs(found.values - exact).max() * m**2 < 2.5
+
+
+def test_dirichlet_columns_give_a_harmonic_map():
+    K, _, _ = square_mesh(6, 0.24)
+    rim, uv = K.boundary_cells(0), K.points @ [[2, 1, 0], [-1, 3, 5]]
+    assert_close(K.poisson(0, dirichlet=(rim, uv[rim])).values, uv)
+    assert_close(cf.PoissonSolver(K, dirichlet=rim).solve(0, K.cochain(0, uv)).values, uv)
+    with pytest.raises(ValueError, match=r"f, which has 2; got shape \(24, 3\)"):
+        K.poisson(K.points, dirichlet=(rim, uv[rim]))
+
+
+def test_a_direct_step_keeps_the_digits_of_tiny_values():
+    n = 80
+    K = cf.Complex([[i, i + 1] for i in range(n - 1)])
+    found = K.heat(np.eye(n)[0], 1, steps=1, solver="direct").values
+    # Away from the ends, each value is a fixed multiple of the one before it.
+    np.testing.assert_allclose(found[2:60] / found[1:59], (3 - 5**0.5) / 2)
+
+
 @pytest.mark.parametrize(("m", "error"), [(16, 2.662e-3), (32, 6.571e-4), (64, 1.636e-4)])
 def test_neumann_errors_on_the_square(m, error):
     K, x, y = square_mesh(m)
