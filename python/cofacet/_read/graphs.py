@@ -127,6 +127,7 @@ def edges_from_adjacency(matrix: Any, name: str) -> EdgeList:
         )
     check_sparse_size(name, matrix.shape[0])
     entries = scipy.sparse.coo_array(matrix, dtype=np.float64)
+    entries.sum_duplicates()
     if np.isnan(entries.data).any():
         raise ValueError(f"{name} has an entry that is not a number. Use 0 for no edge.")
     kept = (entries.row != entries.col) & (entries.data != 0)

@@ -9,6 +9,7 @@ import meshio
 import networkx as nx
 import numpy as np
 import pytest
+import scipy.sparse
 
 import cofacet as cf
 from cofacet._read import ReadOptions, read_any
@@ -280,3 +281,9 @@ def test_a_weight_that_is_no_metric_is_refused_where_it_is_used(tmp_path, weight
     assert cf.stratify(K).dims.tolist() == [1]
     with pytest.raises(ValueError, match=r"positive.*'b', 'c'"):
         K.laplacian(0)
+
+
+def test_repeated_entries_of_a_sparse_matrix_add_up(tmp_path):
+    A = scipy.sparse.coo_array(([1.0, 2, 3, 5, 5], ([0, 0, 1, 1, 2], [1, 1, 0, 2, 1])), (4, 4))
+    scipy.sparse.save_npz(tmp_path / "a.npz", A)
+    assert cf.read_complex(tmp_path / "a.npz", kind="graph").mass(1).diagonal().tolist() == [3, 5]
