@@ -10,7 +10,7 @@ from ._arguments import as_integer
 from ._complex import Complex
 from ._read import CellData, EdgeList, ReadOptions
 from ._read.dispatch import kind_of, read_source
-from ._read.facets import graph_or_facets
+from ._read.facets import UNUSED_WEIGHTS, graph_or_facets
 from ._read.labels import graph_complex
 from ._read.options import in_python_words
 from ._read.result import is_a_doubt
@@ -51,7 +51,8 @@ def read_complex(
     encoding : str, default="utf-8"
     weighted : bool, default=True
         Whether the weights of an edge list are those of the edges in the calculus, as in
-        `Complex.from_graph`. An edge that is listed several times gets their mean.
+        `Complex.from_graph`. An edge that is listed several times gets their mean. Those of
+        HIF are never read: unless this is false, they bring a warning.
 
     Raises
     ------
@@ -92,6 +93,9 @@ def read_complex(
         raise ValueError(in_python_words(str(error))) from None
     for note in filter(is_a_doubt, data.notes):
         warnings.warn(in_python_words(note), stacklevel=2)
+    if weighted and UNUSED_WEIGHTS in data.notes:
+        remedy = "Pass weighted=False, and give any that you need to with_geometry."
+        warnings.warn(f"{UNUSED_WEIGHTS} {remedy}", stacklevel=2)
     if isinstance(data, EdgeList):
         graph = graph_complex(data, max_dim)
         if not weighted or data.weights is None:

@@ -24,6 +24,7 @@ from .result import CellData, Table
 from .separator import FIELD_TOO_LONG, choose_label_split, split_rows
 from .source import Source
 
+UNUSED_WEIGHTS = "The weights in the file were not read."
 _STARTS_LIKE_JSON = re.compile(r"[\s\ufeff]*[\[{]")
 
 
@@ -148,8 +149,16 @@ def _hif_facets(name: str, content: dict[str, Any], notes: list[str]) -> list[li
             "nodes a node."
         ) from None
     if content.get("network-type") != "asc":
-        notes.append("Each hyperedge was read as a simplex, without its direction or weight.")
+        notes.append("Each hyperedge was read as a simplex, without its direction.")
+    parts = (content.get(key) for key in ("incidences", "edges", "nodes"))
+    if any(_has_weight(entry) for part in parts if isinstance(part, list) for entry in part):
+        notes.append(UNUSED_WEIGHTS)
     return [*members.values(), *nodes]
+
+
+def _has_weight(entry: Any) -> bool:
+    places = (entry, entry.get("attrs")) if isinstance(entry, dict) else ()
+    return any(isinstance(place, dict) and place.get("weight", 1) != 1 for place in places)
 
 
 def read_scholp(source: Source, options: ReadOptions) -> CellData:

@@ -74,7 +74,8 @@ def test_public_hypergraphs(data):
         )
         for _, group in itertools.groupby(incidences, lambda i: i["edge"]):
             graph.add_edges_from(itertools.combinations({i["node"] for i in group}, 2))
-        assert cf.read_complex(path, max_dim=1).shape == (n_nodes, graph.number_of_edges())
+        K = cf.read_complex(path, max_dim=1, weighted=False)
+        assert K.shape == (n_nodes, graph.number_of_edges())
     with pytest.raises(MemoryError, match="max_dim"):
         cf.read_complex(data / "complexes" / "NDC-classes.zip")
     assert cf.read_complex(data / "complexes" / "NDC-classes.zip", max_dim=2).shape[0] == 1161
@@ -287,3 +288,13 @@ def test_repeated_entries_of_a_sparse_matrix_add_up(tmp_path):
     A = scipy.sparse.coo_array(([1.0, 2, 3, 5, 5], ([0, 0, 1, 1, 2], [1, 1, 0, 2, 1])), (4, 4))
     scipy.sparse.save_npz(tmp_path / "a.npz", A)
     assert cf.read_complex(tmp_path / "a.npz", kind="graph").mass(1).diagonal().tolist() == [3, 5]
+
+
+@pytest.mark.parametrize("entry", [{"weight": 3}, {"attrs": {"weight": 3}}])
+def test_the_weights_of_hif_are_not_dropped_in_silence(tmp_path, entry):
+    incidences = [{"edge": 0, "node": 1}, {"edge": 0, "node": 2}]
+    path = tmp_path / "t.json"
+    path.write_text(json.dumps({"incidences": incidences, "edges": [{"edge": 0, **entry}]}))
+    with pytest.warns(UserWarning, match="weights in the file were not read"):
+        cf.read_complex(path)
+    assert cf.read_complex(path, weighted=False).shape == (2, 1)
