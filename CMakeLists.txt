@@ -30,6 +30,11 @@ target_include_directories(cofacet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_link_libraries(cofacet PUBLIC Threads::Threads
                       PRIVATE $<BUILD_INTERFACE:cofacet_boost> $<BUILD_INTERFACE:Eigen3::Eigen>)
 
+# Parsing the standard headers is a quarter of the time to compile a typical file.
+target_precompile_headers(cofacet PRIVATE <algorithm> <array> <atomic> <bit> <chrono> <cmath>
+                          <functional> <limits> <memory> <numeric> <optional> <span> <sstream>
+                          <string> <thread> <variant> <vector>)
+
 include(cmake/Kernels.cmake)
 if(COFACET_PYTHON)
   add_subdirectory(bindings)

@@ -1,0 +1,100 @@
+"""A saved file of each kind still opens. Run this file to write those of a new kind."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cofacet as cf
+from cofacet._storage import Storable
+
+FOLDER = Path(__file__).parent / "saved"
+RECTANGLE = [[0, 0], [3, 0], [3, 4], [0, 4]]
+ANGLES = np.linspace(0, 2 * np.pi, 80, endpoint=False)
+CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+DIAGRAMS = [np.array([[0, 2], [1, 4.0]]), np.array([[1, 2.0]])]
+IMAGE = [[1, 2, 1], [3, 9, 1], [1, 1, 1]]
+
+
+def mesh():
+    return cf.Complex([[0, 1, 2], [0, 3, 2]], RECTANGLE)
+
+
+def graph():
+    return cf.Complex([["a", "b"], ["b", "c"], ["a", "c"]])
+
+
+def flow():
+    return mesh().cochain(1, [1, 2, 3, 4, 5])
+
+
+def loop(p):
+    return [*p[1].flat, *p.pairs(1)[0].shape, len(p.cycle(1, 0)[1]) > 0]
+
+
+def vectors(model):
+    return model.transform(DIAGRAMS)
+
+
+# For each: how it was made, and numbers that do not depend on how the library finds them.
+KINDS = {
+    "alpha": (lambda: cf.alpha(RECTANGLE), loop),
+    "cubical": (lambda: cf.cubical(IMAGE), loop),
+    "filtration": (lambda: cf.persistence(graph(), [1, 2, 3]), loop),
+    "mesh": (mesh, lambda K: K.stiffness(0).toarray()),
+    "names": (graph, lambda K: K.locate(1, [["c", "a"]])),
+    "polygons": (lambda: cf.Complex.from_polygons([[0, 1, 2, 3]]), lambda K: K.cells(2)),
+    "cells": (lambda: cf.Complex.from_boundaries([[[1, 1], [-1, -1]]]), lambda K: K.betti()),
+    "graph": (lambda: cf.Graph([[0, 1]], 3, weights=[2]), lambda g: [g.n_nodes, *g.weights]),
+    "strata": (lambda: cf.stratify(mesh()), lambda s: s.labels(1)),
+    "cochain": (flow, lambda a: a.values),
+    "operator": (lambda: 2 * mesh().laplacian(1), lambda L: L.as_linear_operator() @ np.ones(5)),
+    "decomposition": (lambda: mesh().hodge(flow()), lambda parts: parts.exact.values),
+    "solution": (lambda: mesh().heat([1, 0, 0, 0], 0.5), lambda x: x.values),
+    "ranking": (lambda: cf.hodge_rank([("a", "b", 2), ("b", "c", 1)]), lambda r: r.scores),
+    "angles": (
+        lambda: cf.CircularCoordinates().fit(CIRCLE),
+        lambda model: np.cos(np.diff(model.transform(CIRCLE[:40:20]).ravel())),
+    ),
+    "stratifier": (lambda: cf.Stratifier().fit(CIRCLE), lambda m: m.predict([[1, 0], [9, 9]])),
+    "rips_transformer": (
+        lambda: cf.RipsPersistence().fit([RECTANGLE]),
+        lambda model: model.transform([RECTANGLE])[0][1],
+    ),
+    "delays": (lambda: cf.TimeDelayEmbedding().fit([ANGLES]), lambda m: m.transform([ANGLES])[0]),
+    "images": (lambda: cf.PersistenceImage().fit(DIAGRAMS), vectors),
+    "landscapes": (lambda: cf.Landscape().fit(DIAGRAMS), vectors),
+    "curves": (lambda: cf.BettiCurve().fit(DIAGRAMS), vectors),
+    "entropy": (lambda: cf.PersistenceEntropy().fit(DIAGRAMS), vectors),
+    "table_analysis": (lambda: cf.analyze(CIRCLE), lambda r: len(r.loops)),
+    "mesh_analysis": (lambda: cf.analyze(mesh()), lambda r: r.complex.shape),
+    "image_analysis": (lambda: cf.analyze(IMAGE, kind="image"), lambda r: r.persistence[1]),
+}
+
+
+def path_of(kind):
+    return FOLDER / f"format1_{kind}.cofacet"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_file_opens_whole(kind, tmp_path):
+    make, facts = KINDS[kind]
+    loaded, fresh = cf.load(path_of(kind)), make()
+    assert type(loaded) is type(fresh)
+    np.testing.assert_allclose(facts(loaded), facts(fresh), atol=1e-6)
+    if isinstance(loaded, cf.Analysis):
+        loaded.to_html(tmp_path / "report.html")
+        assert "<h1" in (tmp_path / "report.html").read_text()
+
+
+def test_every_kind_of_result_has_a_file():
+    saved = [cf.load(path_of(kind)) for kind in KINDS]
+    for name in cf.__all__:
+        if isinstance(kind := getattr(cf, name), type) and issubclass(kind, Storable):
+            assert any(isinstance(result, kind) for result in saved), name
+
+
+if __name__ == "__main__":
+    for kind, (make, _) in KINDS.items():
+        if not path_of(kind).exists():
+            cf.save(make(), path_of(kind))
