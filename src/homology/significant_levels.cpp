@@ -60,7 +60,8 @@ Index above_last_step(std::span<const Bar> bars, double spread, Index samples) {
 std::vector<Index> significant_levels(std::span<const Bar> bars, double spread, Index samples) {
   Index infinite = 0;
   while (std::isinf(length_of(bars, infinite))) ++infinite;
-  std::vector<Index> significant(infinite + above_last_step(bars.subspan(infinite), spread, samples));
+  std::vector<Index> significant(infinite +
+                                 above_last_step(bars.subspan(infinite), spread, samples));
   std::iota(significant.begin(), significant.end(), Index{0});
   return significant;
 }
