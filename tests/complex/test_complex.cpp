@@ -1,3 +1,4 @@
+#include <array>
 #include <boost/test/unit_test.hpp>
 
 #include <cofacet/complex/cliques.hpp>
@@ -10,8 +11,8 @@ namespace {
 using namespace cofacet;
 using Counts = std::vector<Index>;
 
-const std::vector<Index> kProjectivePlane{0, 1, 2, 0, 2, 3, 0, 3, 4, 0, 4, 5, 0, 1, 5,
-                                          1, 2, 4, 2, 3, 5, 1, 3, 4, 2, 4, 5, 1, 3, 5};
+constexpr std::array<Index, 30> kProjectivePlane{0, 1, 2, 0, 2, 3, 0, 3, 4, 0, 4, 5, 0, 1, 5,
+                                                 1, 2, 4, 2, 3, 5, 1, 3, 4, 2, 4, 5, 1, 3, 5};
 
 }  // namespace
 

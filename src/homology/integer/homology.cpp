@@ -39,8 +39,10 @@ std::vector<std::string> invariant_factors(std::map<BigInteger, Index> orders) {
     const BigInteger common = gcd(low->first, high->first);
     orders[low->first / common * high->first] += copies;
     if (common != 1) orders[common] += copies;
-    if ((low->second -= copies) == 0) orders.erase(low);
-    if ((high->second -= copies) == 0) orders.erase(high);
+    for (const auto used : {low, high}) {
+      used->second -= copies;
+      if (used->second == 0) orders.erase(used);
+    }
   }
   std::vector<std::string> factors;
   for (const auto& [order, copies] : orders) factors.insert(factors.end(), copies, order.str());

@@ -65,7 +65,7 @@ class Peeling {
   [[nodiscard]] Index generic_cofacets(int n, int k, Cell cell, std::span<const Cell> all) const {
     Index count = 0;
     for (const Cell cofacet : all) {
-      const int dim = strata_.cell_dims[k + 1][cofacet];
+      const std::int8_t dim = strata_.cell_dims[k + 1][cofacet];
       if (dim > n) continue;
       if (dim == kRemains) return 0;
       // The strata above a cofacet are among those above the cell, so their numbers decide.
@@ -155,7 +155,7 @@ class Peeling {
         if (strata_.cell_dims[k][cell] != kRemains) continue;
         if (remaining.size() % (1 << 16) == 0) monitor_.poll();
         for (const Cell cofacet : cofacets[cell]) {
-          const int dim = strata_.cell_dims[k + 1][cofacet];
+          const std::int8_t dim = strata_.cell_dims[k + 1][cofacet];
           if (dim == n) around.push_back(strata_.labels[k + 1][cofacet]);
           if (dim != kRemains) continue;
           const auto inherited = around_above[place_above(cofacet)];
