@@ -60,3 +60,10 @@ def as_floats(name: str, values: Any) -> NDArray[np.floating]:
             f"{name} must be a rectangular array of real numbers ({error}). "
             "Leave out text columns and missing values."
         ) from None
+
+
+def is_sparse(value: Any) -> bool:
+    """Tell whether it is a SciPy sparse matrix."""
+    # Whoever holds one has imported SciPy already; the others need not wait for it.
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(value))

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cofacet._arguments import as_floats, as_integer
+from cofacet._arguments import as_floats, as_integer, is_sparse
 from cofacet._cells import Cells, Indices, as_cells
 from cofacet._plural import count
 from cofacet._storage import Storable
@@ -50,7 +50,7 @@ class Graph(Storable):
                 f"edges[{row}] is {self.edges[row].tolist()}, but there are "
                 f"{count(self.n_nodes, 'node')}, numbered from 0."
             )
-        self.x = x if x is None or _is_sparse(x) else as_floats("x", x)
+        self.x = x if x is None or is_sparse(x) else as_floats("x", x)
         if self.x is not None and self.x.shape[:1] != (self.n_nodes,):
             raise ValueError(f"x must have a row for each of {n_nodes} nodes, got {self.x.shape}.")
         self.weights = None if weights is None else as_floats("weights", weights)
@@ -65,7 +65,7 @@ class Graph(Storable):
 
     def _state(self) -> dict[str, Any]:
         state = dict(vars(self))
-        if _is_sparse(self.x):
+        if is_sparse(self.x):
             x = self.x.tocsr()
             state["x"] = {"parts": [x.data, x.indices, x.indptr], "shape": x.shape}
         return state
@@ -86,7 +86,7 @@ def graph_cells(graph: Any) -> tuple[Cells, int | None]:
 
     Otherwise the nodes are among the cells.
     """
-    if _is_sparse(graph):
+    if is_sparse(graph):
         if graph.ndim != 2 or graph.shape[0] != graph.shape[1]:
             raise ValueError(f"graph must be a square adjacency matrix, got shape {graph.shape}.")
         graph = Graph(np.column_stack(graph.nonzero()), graph.shape[0])
@@ -109,7 +109,7 @@ def graph_weights(graph: Any) -> tuple[Any, NDArray[np.floating]] | None:
     A weight that is no real number comes back as NaN.
     """
     edges: Any
-    if _is_sparse(graph):
+    if is_sparse(graph):
         if (graph.tocoo().data == 1).all():
             return None
         entries = graph.tocsr(copy=True)
@@ -128,8 +128,3 @@ def graph_weights(graph: Any) -> tuple[Any, NDArray[np.floating]] | None:
         edges = [(u, v) for u, v, _ in listed]
         weights = np.array([w if isinstance(w, Real) else np.nan for _, _, w in listed], float)
     return None if (weights == 1).all() else (edges, weights)
-
-
-def _is_sparse(value: Any) -> bool:
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and bool(sparse.issparse(value))

@@ -1,13 +1,12 @@
 """Points or distances, in any form that callers hold them, as the core's `Space`."""
 
-import sys
 import warnings
 from typing import Any
 
 import numpy as np
 
 from cofacet import _core
-from cofacet._arguments import as_floats
+from cofacet._arguments import as_floats, is_sparse
 from cofacet._progress import Reporter
 
 
@@ -23,9 +22,7 @@ def check_metric(metric: object) -> None:
 def as_space(X: Any, metric: str, progress: Reporter | None = None) -> _core.Space:
     """Check `X` and copy it into the core. Warnings point at the caller's caller."""
     check_metric(metric)
-    # Whoever holds a sparse matrix has imported SciPy already; the others need not wait for it.
-    sparse = sys.modules.get("scipy.sparse")
-    if sparse is not None and sparse.issparse(X):
+    if is_sparse(X):
         if metric != "precomputed":
             raise ValueError(
                 f"X is sparse, but metric is {metric!r}. Pass metric='precomputed' if it holds "

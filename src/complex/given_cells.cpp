@@ -53,6 +53,10 @@ void check_cell_count(Index count) {
   }
 }
 
+void check_cell(int k, Cell cell, Index total) {
+  if (cell >= total) reject("there is no ", k, "-cell ", cell, ": the complex has ", total, ".");
+}
+
 GivenCells::GivenCells(VertexLists cells, const ComplexOptions& options, std::string_view noun)
     : cells_(cells), points_(options.points), noun_(noun) {
   check_cell_count(cells.size());

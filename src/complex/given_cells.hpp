@@ -21,6 +21,9 @@ namespace cofacet::detail {
 /// @throws OutOfMemory if `count` cells cannot be numbered.
 void check_cell_count(Index count);
 
+/// @throws std::invalid_argument unless `cell` is among the `total` k-cells.
+void check_cell(int k, Cell cell, Index total);
+
 /// Numbers the labels of the caller's cells, each of which errors call a `noun`.
 class GivenCells {
  public:

@@ -16,9 +16,7 @@ namespace {
 using detail::Renumbering;
 
 void make_distinct(std::vector<Cell>& cells, int k, Index total) {
-  for (const Cell cell : cells) {
-    if (cell >= total) reject("there is no ", k, "-cell ", cell, ": the complex has ", total, ".");
-  }
+  for (const Cell cell : cells) detail::check_cell(k, cell, total);
   if (!detail::worth_a_table(std::ssize(cells), total)) {
     std::ranges::sort(cells);
     cells.erase(std::ranges::unique(cells).begin(), cells.end());

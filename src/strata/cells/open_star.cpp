@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include <cofacet/core/errors.hpp>
 #include <cofacet/strata/stratification.hpp>
+
+#include "complex/given_cells.hpp"
 
 namespace cofacet {
 namespace detail {
@@ -88,17 +89,11 @@ bool is_sphere(std::span<const HomologyGroup> groups) {
          std::ranges::count(groups, HomologyGroup{}) == std::ssize(groups) - 1;
 }
 
-void check_cell(const Complex& complex, int k, Cell cell) {
-  if (cell >= complex.size(k)) {
-    reject("there is no ", k, "-cell ", cell, ": the complex has ", complex.size(k), ".");
-  }
-}
-
 }  // namespace detail
 
 std::vector<HomologyGroup> local_homology(const Complex& complex, int k, Cell cell,
                                           const ProgressCallback& progress) {
-  detail::check_cell(complex, k, cell);
+  detail::check_cell(k, cell, complex.size(k));
   Monitor monitor(progress);
   detail::OpenStar star;
   star.gather({complex}, k, cell, complex.dim() - k);

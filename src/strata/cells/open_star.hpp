@@ -63,7 +63,4 @@ class OpenStar {
 /// Whether the result of `OpenStar::homology` is that of a sphere in the last level.
 [[nodiscard]] bool is_sphere(std::span<const HomologyGroup> groups);
 
-/// @throws std::invalid_argument if there is no such k-cell.
-void check_cell(const Complex& complex, int k, Cell cell);
-
 }  // namespace cofacet::detail
