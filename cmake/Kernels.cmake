@@ -17,7 +17,7 @@ add_kernels(baseline)
 include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ cstddef COFACET_X86_KERNELS)
 if(COFACET_X86_KERNELS)
-  set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
+  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
   add_kernels(avx2 ${avx2_flags})
   add_kernels(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
   set_source_files_properties(src/kernels/dispatch.cpp PROPERTIES

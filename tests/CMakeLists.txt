@@ -7,7 +7,7 @@ target_compile_definitions(test_main PUBLIC BOOST_TEST_NO_LIB)
 # The tests themselves need no optimising, which would double the time to build them.
 target_compile_options(test_main PUBLIC -O1)
 
-file(GLOB modules RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/*)
+file(GLOB modules RELATIVE ${PROJECT_SOURCE_DIR}/src CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*)
 foreach(module ${modules})
   file(GLOB sources CONFIGURE_DEPENDS ${module}/*.cpp)
   if(sources)

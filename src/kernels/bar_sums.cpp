@@ -6,24 +6,6 @@
 namespace cofacet::kernels::COFACET_ISA {
 namespace {
 
-/// To about 1e-15, for x < 700. Small results become 0, since subnormal products are slow.
-Doubles exponential(Doubles x) {
-  constexpr double kRounder = 0x1.8p52;  // Adding it leaves the nearest integer in the low bits.
-  const Doubles shifted = x * 0x1.71547652b82fep0 + kRounder;
-  const Doubles twos = shifted - kRounder;
-  const Doubles r = x - twos * 0x1.62e42fee00000p-1 - twos * 0x1.a39ef35793c76p-33;
-  const Doubles r2 = r * r;
-  const Doubles r4 = r2 * r2;
-  const auto terms = [&](double first, double degree) {  // Four of the Taylor series.
-    const double second = first / (degree + 1);
-    const double third = second / (degree + 2);
-    return (first + r * second) + r2 * (third + r * (third / (degree + 3)));
-  };
-  const Doubles series =
-      terms(1, 0) + r4 * (terms(1. / 24, 4) + r4 * (terms(1. / 40320, 8) + r4 * (1. / 479001600)));
-  return x > -345 ? Doubles(Words(series) + (Words(shifted) << 52)) : Doubles{};
-}
-
 [[gnu::flatten]] void gaussian_row(const double* births, const double* deaths,
                                    const double* offsets, Index count, double birth, double death,
                                    double offset, double sharpness, double* out) {

@@ -10,6 +10,11 @@ namespace cofacet::kernels::COFACET_ISA {
 extern const BarSearchTable kBarSearch;
 extern const BarSumTable kBarSums;
 extern const DenseBlockTable kDenseBlocks;
+extern const LensTable kLens;
+extern const MixtureTable kMixture;
+extern const NeighborTable kNeighbors;
+extern const StressTable kStress;
+extern const TsneTable kTsne;
 std::remove_pointer_t<decltype(Table::distances)> distances;
 std::remove_pointer_t<decltype(Table::mask_at_most)> mask_at_most;
 std::remove_pointer_t<decltype(Table::lower_gaps)> lower_gaps;

@@ -4,7 +4,8 @@
 
 #include <cofacet/core/index.hpp>
 
-/// Inner loops, written once and built for each instruction set. All builds give the same bits.
+/// Inner loops, written once and built for each instruction set. All builds give the same bits,
+/// but for the kernels that fit models, which fuse products with sums and agree up to rounding.
 /// This header is compiled under each of them, so it must hold only plain data.
 namespace cofacet::kernels {
 
@@ -52,6 +53,11 @@ struct LinkWalk {
 struct BarSearchTable;
 struct BarSumTable;
 struct DenseBlockTable;
+struct LensTable;
+struct MixtureTable;
+struct NeighborTable;
+struct StressTable;
+struct TsneTable;
 
 inline constexpr int kMostSphereEdges = 8;
 
@@ -65,9 +71,14 @@ struct SphereEstimate {
 
 struct Table {
   const char* name;
-  const BarSearchTable* bar_search;     ///< See bar_search.hpp.
-  const BarSumTable* bar_sums;          ///< See bar_sums.hpp.
-  const DenseBlockTable* dense_blocks;  ///< See dense_blocks.hpp.
+  const BarSearchTable* bar_search;          ///< See bar_search.hpp.
+  const BarSumTable* bar_sums;               ///< See bar_sums.hpp.
+  const DenseBlockTable* dense_blocks;       ///< See dense_blocks.hpp.
+  const LensTable* lens = nullptr;           ///< See lens.hpp.
+  const MixtureTable* mixture = nullptr;     ///< See mixture.hpp.
+  const NeighborTable* neighbors = nullptr;  ///< See neighbors.hpp.
+  const StressTable* stress = nullptr;       ///< See stress.hpp.
+  const TsneTable* tsne = nullptr;           ///< See tsne.hpp.
 
   /// out[r * stride + j] = the norm of (row r of `from`) - (point j of the panels).
   void (*distances)(Norm norm, const double* from, Index rows, const double* panels,
