@@ -2,6 +2,7 @@
 
 #include "entries.hpp"
 #include "panel.hpp"
+#include "vector_math.hpp"
 
 namespace cofacet::kernels::COFACET_ISA {
 namespace {
