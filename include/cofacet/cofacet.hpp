@@ -72,6 +72,7 @@
 #include <cofacet/metric/landmarks.hpp>
 #include <cofacet/metric/metric.hpp>
 #include <cofacet/metric/metric_space.hpp>
+#include <cofacet/metric/neighbor_graph.hpp>
 #include <cofacet/metric/neighbor_search.hpp>
 #include <cofacet/metric/neighbors.hpp>
 #include <cofacet/metric/point_cloud.hpp>
