@@ -7,6 +7,7 @@ extern constinit const Table kTable = {
     .bar_search = &kBarSearch,
     .bar_sums = &kBarSums,
     .dense_blocks = &kDenseBlocks,
+    .neighbors = &kNeighbors,
     .distances = distances,
     .mask_at_most = mask_at_most,
     .lower_gaps = lower_gaps,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <cofacet/core/random.hpp>
 #include <cofacet/core/threads.hpp>
 
 #include "metric/norm.hpp"
@@ -10,6 +11,40 @@
 namespace cofacet {
 
 using kernels::kPanel;
+
+namespace {
+
+/// As std::nth_element on `keys`, moving `rows` along. It partitions without branching on the keys,
+/// which is several times faster where they are in no order.
+void select(std::span<double> keys, std::span<Index> rows, Index rank) {
+  Index begin = 0;
+  Index end = std::ssize(keys);
+  const auto partition = [&](Index from, const auto& goes_left) {
+    Index left = from;
+    for (Index i = from; i < end; ++i) {
+      const bool moves = goes_left(keys[i]);
+      std::swap(keys[i], keys[left]);
+      std::swap(rows[i], rows[left]);
+      left += moves;
+    }
+    return left;
+  };
+  // Pivots are drawn at random, so that no order of the keys is slow.
+  for (Random random(keys.size()); begin < rank && rank < end;) {
+    const auto draw = [&] { return keys[begin + random.below(end - begin)]; };
+    const std::array drawn = {draw(), draw(), draw()};
+    const auto [low, high] = std::minmax(drawn[0], drawn[1]);
+    const double pivot = std::clamp(drawn[2], low, high);
+    const Index less = partition(begin, [&](double key) { return key < pivot; });
+    if (less == begin) {
+      begin = partition(begin, [&](double key) { return key <= pivot; });
+    } else {
+      (rank < less ? end : begin) = less;
+    }
+  }
+}
+
+}  // namespace
 
 KdTree::KdTree(const PointCloud& points, Monitor& monitor)
     : boxes_(ceil_div(points.size(), kPanel) * 4 * points.dimension()),
@@ -20,34 +55,55 @@ KdTree::KdTree(const PointCloud& points, Monitor& monitor)
 std::vector<Index> KdTree::split_all(const PointCloud& points, Monitor& monitor) {
   std::vector<Index> order(points.size());
   std::iota(order.begin(), order.end(), Index{0});
-  for (std::vector<Node> level = {{0, ceil_div(points.size(), kPanel)}}; !level.empty();) {
-    const Index count = std::ssize(level);
-    parallel_ranges(count, ceil_div(count, 64), monitor, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) split(points, level[i], order);
-    });
+  Buffer<double> keys(order.size());
+  // Level by level until the nodes fit in the cache, and then each to its leaves.
+  const Index cached_leaves = 1 + 256 / points.dimension();
+  std::vector<Node> level = {{0, ceil_div(points.size(), kPanel)}};
+  while (level[0].end_leaf - level[0].first_leaf > cached_leaves + 1) {
+    parallel_ranges(std::ssize(level), 1, monitor,
+                    [&](Index i, Index /*end*/) { split(points, level[i], order, keys); });
     std::vector<Node> next;
-    for (const Node node : level) {
-      if (!node.is_leaf()) std::ranges::copy(children(node), std::back_inserter(next));
-    }
+    for (const Node node : level) std::ranges::copy(children(node), std::back_inserter(next));
     level = std::move(next);
   }
+  parallel_ranges(std::ssize(level), 1, monitor, [&](Index i, Index /*end*/) {
+    for (std::vector<Node> pending = {level[i]}; !pending.empty();) {
+      const Node node = pending.back();
+      pending.pop_back();
+      split(points, node, order, keys);
+      if (!node.is_leaf()) std::ranges::copy(children(node), std::back_inserter(pending));
+    }
+  });
   return order;
 }
 
 /// Finds the node's box, and parts its rows across the box's longest side.
-void KdTree::split(const PointCloud& points, Node node, std::span<Index> order) {
+void KdTree::split(const PointCloud& points, Node node, std::span<Index> order,
+                   std::span<double> keys) {
   const Index d = points.dimension();
   const Index begin = node.first_leaf * kPanel;
   const auto rows = order.subspan(begin, std::min(points.size(), node.end_leaf * kPanel) - begin);
+  const double* coordinates = points.coordinates(0);
   double* low = &boxes_[number(node) * 2 * d];
   double* high = low + d;
-  std::copy_n(points.coordinates(rows[0]), d, low);
-  std::copy_n(low, d, high);
-  for (const Index row : rows) {
-    const double* point = points.coordinates(row);
-    for (Index k = 0; k < d; ++k) {
-      low[k] = std::min(low[k], point[k]);
-      high[k] = std::max(high[k], point[k]);
+  // Four coordinates at a time stay in registers. The last may be taken more than once.
+  for (Index k = 0; k < d; k += 4) {
+    std::array<Index, 4> axes{};
+    std::array<double, 4> least{};
+    for (Index j = 0; j < 4; ++j) {
+      axes[j] = std::min(k + j, d - 1);
+      least[j] = coordinates[rows[0] * d + axes[j]];
+    }
+    std::array<double, 4> most = least;
+    for (const Index row : rows) {
+      for (Index j = 0; j < 4; ++j) {
+        least[j] = std::min(least[j], coordinates[row * d + axes[j]]);
+        most[j] = std::max(most[j], coordinates[row * d + axes[j]]);
+      }
+    }
+    for (Index j = 0; j < 4; ++j) {
+      low[axes[j]] = least[j];
+      high[axes[j]] = most[j];
     }
   }
   if (node.is_leaf()) return;
@@ -55,12 +111,10 @@ void KdTree::split(const PointCloud& points, Node node, std::span<Index> order) 
   for (Index k = 1; k < d; ++k) {
     if (high[k] - low[k] > high[axis] - low[axis]) axis = k;
   }
-  Buffer<std::pair<double, Index>> along(rows.size());
+  const auto along = keys.subspan(begin, rows.size());
   std::ranges::transform(rows, along.begin(),
-                         [&](Index row) { return std::pair(points.coordinates(row)[axis], row); });
-  std::ranges::nth_element(along, along.begin() + (children(node)[1].first_leaf * kPanel - begin),
-                           {}, &std::pair<double, Index>::first);
-  std::ranges::transform(along, rows.begin(), &std::pair<double, Index>::second);
+                         [&](Index row) { return coordinates[row * d + axis]; });
+  select(along, rows, children(node)[1].first_leaf * kPanel - begin);
 }
 
 // Rounding never reverses an inequality, so this bounds the distances as they are computed.

@@ -143,6 +143,15 @@ double PointCloud::reduce(double distance) const {
   // Non-negative doubles are ordered as their bits are, and `expand` never falls.
   auto low = std::uint64_t{0};
   auto high = std::bit_cast<std::uint64_t>(kLargest);
+  if (metric_ == Metric::euclidean) {
+    // The answer is nearly always within a few places of the square.
+    const auto guess = std::bit_cast<std::uint64_t>((distance / unit_) * (distance / unit_));
+    if (guess > 4 && guess < high - 4 && expand(std::bit_cast<double>(guess - 4)) <= distance &&
+        expand(std::bit_cast<double>(guess + 4)) > distance) {
+      low = guess - 4;
+      high = guess + 4;
+    }
+  }
   while (low < high) {
     const std::uint64_t middle = high - (high - low) / 2;
     if (expand(std::bit_cast<double>(middle)) <= distance) {

@@ -75,7 +75,7 @@ class KdTree {
     return node.is_leaf() ? 2 * node.first_leaf : 2 * children(node)[1].first_leaf - 1;
   }
   std::vector<Index> split_all(const PointCloud& points, Monitor& monitor);
-  void split(const PointCloud& points, Node node, std::span<Index> order);
+  void split(const PointCloud& points, Node node, std::span<Index> order, std::span<double> keys);
   [[nodiscard]] double gap_to(const double* low, const double* high, Node node) const;
 
   Buffer<double> boxes_;  // For each node, the least of each coordinate and then the greatest.
