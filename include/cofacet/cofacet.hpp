@@ -53,6 +53,10 @@
 #include <cofacet/homology/rips_batch.hpp>
 #include <cofacet/homology/rips_representatives.hpp>
 #include <cofacet/homology/significance.hpp>
+#include <cofacet/lens/circuits.hpp>
+#include <cofacet/lens/joint_trainer.hpp>
+#include <cofacet/lens/layers.hpp>
+#include <cofacet/lens/sampling.hpp>
 #include <cofacet/linalg/block_lanczos.hpp>
 #include <cofacet/linalg/chebyshev.hpp>
 #include <cofacet/linalg/cholesky.hpp>
