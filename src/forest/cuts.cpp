@@ -1,4 +1,4 @@
-// Cuts and simplification.
+// Points of a merge forest, its cuts, and its simplification.
 
 #include <algorithm>
 #include <cmath>
@@ -77,6 +77,57 @@ Pruning prune(const MergeForest& forest, double persistence) {
 }
 
 }  // namespace
+
+std::vector<Index> branches_at(const MergeForest& forest, std::vector<Index> nodes,
+                               std::span<const double> heights, Monitor& monitor) {
+  if (nodes.empty()) return nodes;
+  // Going through the heights in rising order, a jump that has once been taken stays short enough.
+  Buffer<Vertex> jump(forest.parent.begin(), forest.parent.end());
+  const auto climb = [&](Index i) {
+    const auto is_below = [&](Vertex node) {
+      return node != kNoVertex && forest.height[node] <= heights[i];
+    };
+    for (Index& node = nodes[i]; is_below(jump[node]); node = jump[node]) {
+      if (is_below(jump[jump[node]])) jump[node] = jump[jump[node]];
+    }
+  };
+  const detail::HeightOrder order(std::ssize(nodes), [&](Index i) { return heights[i]; }, monitor);
+  for (Index rank = 0; rank < order.size(); ++rank) {
+    if (rank % (1 << 14) == 0) monitor.poll();
+    climb(order[rank]);
+  }
+  for (Index i = 0; i < std::ssize(nodes); ++i) {
+    if (heights[i] == kNever) climb(i);
+  }
+  return nodes;
+}
+
+void check_point(const MergeForest& forest, Index node, double height) {
+  if (node < 0 || node >= forest.node_count()) {
+    reject("node must be from 0 to ", forest.node_count() - 1, ", got ", node, ".");
+  }
+  if (!(forest.height[node] <= height && (forest.parent[node] < 0 || height < forest.top(node)))) {
+    reject("height must lie on the branch of node ", node,
+           ", from its own height to before its parent's.");
+  }
+}
+
+std::vector<Index> members(const MergeForest& forest, Index node, double height) {
+  check_point(forest, node, height);
+  std::vector<bool> below(forest.node_count());
+  below[node] = true;
+  for (Index other = node; other-- > 0;) {
+    below[other] = forest.parent[other] >= 0 && below[forest.parent[other]];
+  }
+  std::vector<Index> found;
+  for (Index vertex = 0; vertex < forest.vertex_count(); ++vertex) {
+    const Index branch = forest.vertex_node[vertex];
+    if (branch >= 0 && below[branch] && forest.vertex_height[vertex] <= height) {
+      found.push_back(vertex);
+    }
+  }
+  return found;
+}
 
 ForestCut cut_at_height(const MergeForest& forest, double height) {
   if (std::isnan(height)) reject("height must be a number, got NaN.");

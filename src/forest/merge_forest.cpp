@@ -5,9 +5,8 @@
 #include <utility>
 
 #include <cofacet/core/errors.hpp>
-#include <cofacet/core/sort.hpp>
-#include <cofacet/core/union_find.hpp>
 
+#include "forest/forest_grower.hpp"
 #include "forest/height_order.hpp"
 
 namespace cofacet {
@@ -16,93 +15,8 @@ namespace {
 using detail::HeightOrder;
 using detail::kNever;
 
-/// Grows a forest by batches of vertices and edges of one height.
-class ForestGrower {
- public:
-  ForestGrower(MergeForest& forest, const LoopRecord& loops)
-      : forest_(forest),
-        loops_(loops),
-        sets_(forest.vertex_count()),
-        node_(forest.vertex_count()),
-        loop_counts_(loops.counts != nullptr ? forest.vertex_count() : 0) {}
-
-  void prefetch(const WeightedEdge& edge) const {
-    sets_.prefetch(edge.u);
-    sets_.prefetch(edge.v);
-    __builtin_prefetch(&node_[edge.u]);
-    __builtin_prefetch(&node_[edge.v]);
-  }
-
-  void add_vertex(Vertex vertex) {
-    node_[vertex] = kChanged;
-    changed_.push_back(make_word(vertex, kChanged));
-  }
-
-  void add_edge(const WeightedEdge& edge, double height) {
-    const auto [elder, younger] = std::minmax({sets_.find(edge.u), sets_.find(edge.v)});
-    if (loops_.counts != nullptr) {
-      loop_counts_[elder] += elder == younger ? 1 : loop_counts_[younger];
-    }
-    if (elder == younger) {
-      if (loops_.edges != nullptr) loops_.edges->push_back({edge.u, edge.v, height});
-      return;
-    }
-    for (const Vertex set : {elder, younger}) {
-      const Vertex node = std::exchange(node_[set], kChanged);
-      if (node != kChanged) changed_.push_back(make_word(set, node));
-    }
-    sets_.join(elder, younger);
-  }
-
-  void close_batch(double height, Monitor& monitor) {
-    for (auto& word : changed_) word = make_word(sets_.find(high_half(word)), low_half(word));
-    if (changed_.size() > 2) {
-      sort_words(changed_, scratch_, monitor);
-    } else if (changed_.size() == 2) {
-      const auto [first, second] = std::minmax({changed_[0], changed_[1]});
-      changed_[0] = first;
-      changed_[1] = second;
-    }
-    // Each component is now a run, which starts with the older components that it holds.
-    for (auto run = changed_.begin(); run != changed_.end();) {
-      const Vertex set = high_half(*run);
-      auto end = run;
-      while (end != changed_.end() && *end < make_word(set, kChanged)) ++end;
-      node_[set] = end - run == 1 ? low_half(*run) : add_node({run, end}, set, height);
-      for (run = end; run != changed_.end() && high_half(*run) == set;) ++run;
-    }
-    changed_.clear();
-  }
-
-  [[nodiscard]] Index node_of(Vertex vertex) { return node_[sets_.find(vertex)]; }
-
- private:
-  static constexpr Vertex kChanged = kNoVertex;
-
-  Vertex add_node(std::span<const std::uint64_t> children, Vertex set, double height) {
-    const Index node = forest_.node_count();
-    for (const auto child : children) forest_.parent[low_half(child)] = node;
-    forest_.parent.push_back(-1);
-    forest_.height.push_back(height);
-    if (loops_.counts != nullptr) loops_.counts->push_back(loop_counts_[set]);
-    return static_cast<Vertex>(node);
-  }
-
-  MergeForest& forest_;
-  LoopRecord loops_;
-  UnionFind sets_;
-  Buffer<Vertex> node_;  // Of each set, unless this batch has changed it.
-  std::vector<Index> loop_counts_;
-  Buffer<std::uint64_t> changed_;  // A member and the former node of each changed set.
-  Buffer<std::uint64_t> scratch_;
-};
-
 /// Returns the largest of the values.
 double check_graph(std::span<const double> values, std::span<const WeightedEdge> edges) {
-  constexpr Index kMostVertices = (Index{1} << 31) - 1;
-  if (std::ssize(values) > kMostVertices) {
-    reject("a forest can have ", kMostVertices, " vertices, got ", values.size(), ". Use fewer.");
-  }
   double highest = -kNever;
   for (Index i = 0; i < std::ssize(values); ++i) {
     if (std::isnan(values[i])) reject("vertex ", i, " has the value NaN. Give it a number.");
@@ -118,12 +32,6 @@ double check_graph(std::span<const double> values, std::span<const WeightedEdge>
   return highest;
 }
 
-template <class T>
-void reserve_large(std::vector<T>& items, Index count) {
-  items.reserve(count);
-  detail::prefer_huge_pages(items.data(), count * sizeof(T));
-}
-
 }  // namespace
 
 double MergeForest::top(Index node) const {
@@ -135,17 +43,9 @@ MergeForest merge_forest(std::vector<double> vertex_values, std::span<const Weig
   constexpr Index kPollPeriod = 1 << 14;
   constexpr Index kAhead = 12;
   const double highest = check_graph(vertex_values, edges);
-  if (loops.counts != nullptr) loops.counts->clear();
-  if (loops.edges != nullptr) loops.edges->clear();
-  MergeForest forest;
-  forest.vertex_height = std::move(vertex_values);
-  const std::span<const double> values = forest.vertex_height;
+  detail::ForestGrower grower(std::move(vertex_values), loops);
+  const std::span<const double> values = grower.values();
   const Index count = std::ssize(values);
-  require_memory(56 * static_cast<double>(count), "the forest");
-  reserve_large(forest.vertex_node, count);
-  forest.vertex_node.assign(count, -1);
-  reserve_large(forest.parent, 2 * count);
-  reserve_large(forest.height, 2 * count);
 
   const auto edge_height = [&](Index i) {
     const auto& [u, v, length] = edges[i];
@@ -162,10 +62,8 @@ MergeForest merge_forest(std::vector<double> vertex_values, std::span<const Weig
     return edge < edge_at.size() ? edge_height(edge_at[edge]) : kNever;
   };
 
-  ForestGrower grower(forest, loops);
   while (vertex < vertex_at.size() || edge < edge_at.size()) {
     const double height = std::min(next_vertex(), next_edge());
-    const Index first_vertex = vertex;
     for (; next_vertex() == height; ++vertex) {
       if (vertex % kPollPeriod == kPollPeriod - 1) monitor.poll();
       grower.add_vertex(static_cast<Vertex>(vertex_at[vertex]));
@@ -174,20 +72,14 @@ MergeForest merge_forest(std::vector<double> vertex_values, std::span<const Weig
       if (edge % kPollPeriod == kPollPeriod - 1) monitor.poll();
       if (edge + 2 * kAhead < edge_at.size()) {
         __builtin_prefetch(&edges[edge_at[edge + 2 * kAhead]]);
-        grower.prefetch(edges[edge_at[edge + kAhead]]);
+        grower.prefetch(edges[edge_at[edge + kAhead]].u);
+        grower.prefetch(edges[edge_at[edge + kAhead]].v);
       }
-      grower.add_edge(edges[edge_at[edge]], height);
+      grower.add_edge(edges[edge_at[edge]].u, edges[edge_at[edge]].v, height);
     }
     grower.close_batch(height, monitor);
-    for (Index i = first_vertex; i < vertex; ++i) {
-      forest.vertex_node[vertex_at[i]] = grower.node_of(static_cast<Vertex>(vertex_at[i]));
-    }
   }
-  if (forest.node_count() < count) {
-    forest.parent.shrink_to_fit();
-    forest.height.shrink_to_fit();
-  }
-  return forest;
+  return std::move(grower).finish();
 }
 
 void check_merge_forest(const MergeForest& forest) {

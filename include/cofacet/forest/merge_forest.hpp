@@ -47,6 +47,17 @@ struct LoopRecord {
 /// @throws std::invalid_argument unless the arrays are as `MergeForest` describes them.
 void check_merge_forest(const MergeForest& forest);
 
+/// For each i, the branch that holds the point at `heights[i]` above the branch `nodes[i]`.
+[[nodiscard]] std::vector<Index> branches_at(const MergeForest& forest, std::vector<Index> nodes,
+                                             std::span<const double> heights, Monitor& monitor);
+
+/// The vertices, in rising order, of the component at `height` on the branch of `node`.
+/// @throws std::invalid_argument unless that is a point of the forest.
+[[nodiscard]] std::vector<Index> members(const MergeForest& forest, Index node, double height);
+
+/// @throws std::invalid_argument unless `height` lies on the branch of `node`.
+void check_point(const MergeForest& forest, Index node, double height);
+
 /// Disjoint clusters, numbered by least vertex. Each is the component at one point of the forest.
 struct ForestCut {
   std::vector<Index> labels;    ///< Of each vertex; -1 if it is in no cluster.

@@ -1,0 +1,1 @@
+"""Persistence forests and the distance between them."""

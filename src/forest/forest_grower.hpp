@@ -1,0 +1,135 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/sort.hpp>
+#include <cofacet/core/union_find.hpp>
+#include <cofacet/forest/merge_forest.hpp>
+
+namespace cofacet::detail {
+
+/// Grows a merge forest by batches of vertices and edges of one height, lowest first.
+class ForestGrower {
+ public:
+  ForestGrower(std::vector<double> values, const LoopRecord& loops)
+      : count_(checked_count(std::ssize(values))),
+        loops_(loops),
+        sets_(count_),
+        node_(count_),
+        loop_counts_(loops.counts != nullptr ? count_ : 0) {
+    if (loops.counts != nullptr) loops.counts->clear();
+    if (loops.edges != nullptr) loops.edges->clear();
+    forest_.vertex_height = std::move(values);
+    reserve(forest_.vertex_node, count_);
+    forest_.vertex_node.assign(count_, -1);
+    reserve(forest_.parent, 2 * count_);
+    reserve(forest_.height, 2 * count_);
+  }
+
+  [[nodiscard]] std::span<const double> values() const { return forest_.vertex_height; }
+
+  void prefetch(Vertex vertex) const {
+    sets_.prefetch(vertex);
+    __builtin_prefetch(&node_[vertex]);
+  }
+  void prefetch_entry(Vertex vertex) const {
+    __builtin_prefetch(&forest_.vertex_height[vertex]);
+    __builtin_prefetch(&forest_.vertex_node[vertex]);
+  }
+
+  void add_vertex(Vertex vertex) {
+    node_[vertex] = kChanged;
+    changed_.push_back(make_word(vertex, kChanged));
+  }
+
+  void add_edge(Vertex u, Vertex v, double height) {
+    const auto [elder, younger] = std::minmax({sets_.find(u), sets_.find(v)});
+    if (loops_.counts != nullptr) {
+      loop_counts_[elder] += elder == younger ? 1 : loop_counts_[younger];
+    }
+    if (elder == younger) {
+      if (loops_.edges != nullptr) loops_.edges->push_back({u, v, height});
+      return;
+    }
+    for (const Vertex set : {elder, younger}) {
+      const Vertex node = std::exchange(node_[set], kChanged);
+      if (node != kChanged) changed_.push_back(make_word(set, node));
+    }
+    sets_.join(elder, younger);
+  }
+
+  void close_batch(double height, Monitor& monitor) {
+    for (auto& word : changed_) {
+      if (low_half(word) == kChanged) entered_.push_back(high_half(word));
+      word = make_word(sets_.find(high_half(word)), low_half(word));
+    }
+    if (changed_.size() > 2) {
+      sort_words(changed_, scratch_, monitor);
+    } else if (changed_.size() == 2) {
+      const auto [first, second] = std::minmax({changed_[0], changed_[1]});
+      changed_[0] = first;
+      changed_[1] = second;
+    }
+    // Each component is now a run, which starts with the older components that it holds.
+    for (auto run = changed_.begin(); run != changed_.end();) {
+      const Vertex set = high_half(*run);
+      auto end = run;
+      while (end != changed_.end() && *end < make_word(set, kChanged)) ++end;
+      node_[set] = end - run == 1 ? low_half(*run) : add_node({run, end}, set, height);
+      for (run = end; run != changed_.end() && high_half(*run) == set;) ++run;
+    }
+    for (const Vertex vertex : entered_) forest_.vertex_node[vertex] = node_[sets_.find(vertex)];
+    changed_.clear();
+    entered_.clear();
+  }
+
+  [[nodiscard]] MergeForest finish() && {
+    if (forest_.node_count() < count_) {
+      forest_.parent.shrink_to_fit();
+      forest_.height.shrink_to_fit();
+    }
+    return std::move(forest_);
+  }
+
+ private:
+  static constexpr Vertex kChanged = kNoVertex;
+
+  static Index checked_count(Index count) {
+    constexpr Index kMostVertices = (Index{1} << 31) - 1;
+    if (count > kMostVertices) {
+      reject("a forest can have ", kMostVertices, " vertices, got ", count, ". Use fewer.");
+    }
+    require_memory(56 * static_cast<double>(count), "the forest");
+    return count;
+  }
+
+  template <class T>
+  static void reserve(std::vector<T>& items, Index count) {
+    items.reserve(count);
+    prefer_huge_pages(items.data(), count * sizeof(T));
+  }
+
+  Vertex add_node(std::span<const std::uint64_t> children, Vertex set, double height) {
+    const Index node = forest_.node_count();
+    for (const auto child : children) forest_.parent[low_half(child)] = node;
+    forest_.parent.push_back(-1);
+    forest_.height.push_back(height);
+    if (loops_.counts != nullptr) loops_.counts->push_back(loop_counts_[set]);
+    return static_cast<Vertex>(node);
+  }
+
+  Index count_;
+  MergeForest forest_;
+  LoopRecord loops_;
+  UnionFind sets_;
+  Buffer<Vertex> node_;  // Of each set, unless this batch has changed it.
+  std::vector<Index> loop_counts_;
+  Buffer<std::uint64_t> changed_;  // A member and the former node of each changed set.
+  Buffer<Vertex> entered_;
+  Buffer<std::uint64_t> scratch_;
+};
+
+}  // namespace cofacet::detail

@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <cmath>
+#include <variant>
+
+#include <cofacet/forest/forest.hpp>
+
+#include "forest/forest_grower.hpp"
+#include "forest/height_order.hpp"
+#include "forest/place_diagrams.hpp"
+#include "homology/prime_field.hpp"
+
+namespace cofacet {
+namespace {
+
+/// The pixels that share a corner with each pixel.
+class PixelNeighbors {
+ public:
+  explicit PixelNeighbors(std::span<const Index> shape) {
+    Index stride = 1;
+    for (Index axis = std::ssize(shape); axis-- > 0; stride *= shape[axis]) {
+      if (shape[axis] == 1) continue;
+      const std::uint64_t low = std::uint64_t{1} << (2 * lengths_.size());
+      lengths_.push_back(static_cast<Vertex>(shape[axis]));
+      const std::size_t known = steps_.size();
+      steps_.resize(3 * known);
+      for (std::size_t i = 0; i < known; ++i) {
+        steps_[known + i] = {steps_[i].offset - stride, steps_[i].borders | low};
+        steps_[2 * known + i] = {steps_[i].offset + stride, steps_[i].borders | (2 * low)};
+      }
+    }
+    steps_.erase(steps_.begin());
+  }
+
+  /// Writes those that have entered to `found`, and returns their number.
+  Index entered_around(Vertex pixel, const std::vector<bool>& entered, Vertex* found) const {
+    std::uint64_t borders = 0;
+    Vertex rest = pixel;
+    for (std::size_t axis = 0; axis < lengths_.size(); rest /= lengths_[axis++]) {
+      const Vertex place = rest % lengths_[axis];
+      borders |= (std::uint64_t{place == 0} + 2 * std::uint64_t{place + 1 == lengths_[axis]})
+                 << (2 * axis);
+    }
+    Index count = 0;
+    for (const Step& step : steps_) {
+      if ((step.borders & borders) != 0) continue;
+      found[count] = static_cast<Vertex>(pixel + step.offset);
+      count += Index{entered[found[count]]};
+    }
+    return count;
+  }
+
+  [[nodiscard]] Index most() const { return std::ssize(steps_); }
+  /// The step to the next row, or 0 for a series.
+  [[nodiscard]] Vertex row() const { return lengths_.size() > 1 ? lengths_[0] : 0; }
+
+ private:
+  struct Step {
+    Index offset;
+    std::uint64_t borders;  // Two bits an axis: the ends at which this step leaves the image.
+  };
+  Buffer<Step> steps_ = Buffer<Step>(1, Step{});
+  std::vector<Vertex> lengths_;
+};
+
+std::vector<double> heights_of(const ImageView& image, bool superlevel) {
+  std::vector<double> heights;
+  std::visit(
+      [&](auto pixels) {
+        require_memory(8 * static_cast<double>(pixels.size()), "the forest");
+        resize_large(heights, pixels.size());
+        std::ranges::transform(pixels, heights.begin(),
+                               [&](double value) { return superlevel ? -value : value; });
+      },
+      image.pixels());
+  return heights;
+}
+
+MergeForest merge_pixels(std::vector<double> heights, std::span<const Index> shape,
+                         Monitor& monitor) {
+  constexpr Index kAhead = 8;
+  detail::ForestGrower grower(std::move(heights), {});
+  const std::span<const double> values = grower.values();
+  const PixelNeighbors neighbors(shape);
+  const detail::HeightOrder order(std::ssize(values), [&](Index i) { return values[i]; }, monitor);
+  const Index poll_period = ceil_div(1 << 16, neighbors.most() + 1);
+  std::vector<bool> entered(values.size());
+  Buffer<Vertex> found(neighbors.most());
+  monitor.begin("merging pixels", order.size());
+  for (Index rank = 0, unreported = 0; rank < order.size(); ++rank) {
+    if (++unreported == poll_period) monitor.advance(std::exchange(unreported, 0));
+    if (rank + kAhead < order.size()) {
+      const auto coming = static_cast<Vertex>(order[rank + kAhead]);
+      grower.prefetch_entry(coming);
+      for (const Vertex near : {coming - neighbors.row(), coming, coming + neighbors.row()}) {
+        if (near < values.size()) grower.prefetch(near);
+      }
+    }
+    const auto pixel = static_cast<Vertex>(order[rank]);
+    const double height = values[pixel];
+    grower.add_vertex(pixel);
+    const Index count = neighbors.entered_around(pixel, entered, found.data());
+    for (Index i = 0; i < count; ++i) grower.add_edge(pixel, found[i], height);
+    entered[pixel] = true;
+    if (rank + 1 == order.size() || values[order[rank + 1]] != height) {
+      grower.close_batch(height, monitor);
+    }
+  }
+  return std::move(grower).finish();
+}
+
+}  // namespace
+
+Forest forest(const ImageView& image, const CubicalOptions& options, Monitor& monitor) {
+  std::vector<double> heights = heights_of(image, options.superlevel);
+  Persistence diagrams;
+  diagrams.field = static_cast<int>(detail::PrimeField(options.field).prime());
+  // `cubical` also words the errors.
+  if (options.max_dim.value_or(std::ssize(image.shape()) - 1) != 0 ||
+      std::ranges::any_of(heights, [](double value) { return std::isnan(value); })) {
+    diagrams = cubical(image, options, monitor);
+    diagrams.representatives.reset();
+  }
+  for (Diagram& diagram : diagrams.diagrams) {
+    if (!options.superlevel) break;
+    for (Bar& bar : diagram.bars) bar = {-bar.birth, -bar.death};
+  }
+  const auto pixel_at = [&](int /*degree*/, std::span<const Index> place) {
+    Index pixel = 0;
+    for (std::size_t axis = 0; axis < place.size(); ++axis) {
+      pixel = pixel * image.shape()[axis] + place[axis];
+    }
+    return pixel;
+  };
+  return detail::place_diagrams(merge_pixels(std::move(heights), image.shape(), monitor), diagrams,
+                                pixel_at, monitor);
+}
+
+Forest forest(const ImageView& image, const CubicalOptions& options) {
+  Monitor monitor(options.progress);
+  return forest(image, options, monitor);
+}
+
+}  // namespace cofacet
