@@ -131,10 +131,11 @@ void bind_class(nb::module_& module) {
                          double height) { return to_numpy(members(self.merges, node, height)); })
       .def("sizes", [](const Forest& self) { return to_numpy(branch_sizes(self.merges)); })
       .def("leaf_order", [](const Forest& self) { return to_numpy(leaf_order(self.merges)); })
-      .def("vertex_order",
-           [](const Forest& self) {
-             return array_from([&](Monitor& monitor) { return vertex_order(self.merges, monitor); });
-           })
+      .def(
+          "vertex_order",
+          [](const Forest& self) {
+            return array_from([&](Monitor& monitor) { return vertex_order(self.merges, monitor); });
+          })
       .def("linkage",
            [](const Forest& self) {
              return array_from([&](Monitor& monitor) { return linkage(self.merges, monitor); }, 4);

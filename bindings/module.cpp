@@ -15,5 +15,6 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_flows(module);
   cofacet::bindings::bind_strata(module);
   cofacet::bindings::bind_stratifier(module);
+  cofacet::bindings::bind_forest(module);
   cofacet::bindings::bind_analysis(module);
 }

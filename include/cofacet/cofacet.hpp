@@ -43,6 +43,8 @@
 #include <cofacet/diagram/bars.hpp>
 #include <cofacet/diagram/distances.hpp>
 #include <cofacet/diagram/features.hpp>
+#include <cofacet/forest/component.hpp>
+#include <cofacet/forest/forest.hpp>
 #include <cofacet/forest/merge_forest.hpp>
 #include <cofacet/homology/alpha.hpp>
 #include <cofacet/homology/cubical.hpp>

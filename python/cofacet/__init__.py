@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from cofacet._distances import sliced_wasserstein as sliced_wasserstein
     from cofacet._distances import wasserstein as wasserstein
     from cofacet._filtration import persistence as persistence
+    from cofacet._forest.build import forest as forest
+    from cofacet._forest.build import rips_forest as rips_forest
+    from cofacet._forest.result import Forest as Forest
     from cofacet._graph import Graph as Graph
     from cofacet._hodge_rank import HodgeRank as HodgeRank
     from cofacet._hodge_rank import hodge_rank as hodge_rank
@@ -53,6 +56,7 @@ _HOMES = {
     "CircularCoordinates": "_circular",
     "Cochain": "_calculus.cochain",
     "Complex": "_complex",
+    "Forest": "_forest.result",
     "Graph": "_graph",
     "HeatSolver": "_calculus.solvers",
     "HodgeDecomposition": "_calculus.solutions",
@@ -73,6 +77,7 @@ _HOMES = {
     "analyze": "_analyze",
     "bottleneck": "_distances",
     "cubical": "_cubical",
+    "forest": "_forest.build",
     "get_threads": "_threads",
     "hodge_rank": "_hodge_rank",
     "load": "_storage",
@@ -81,6 +86,7 @@ _HOMES = {
     "plot": "plot",
     "read_complex": "_read_complex",
     "rips": "_rips",
+    "rips_forest": "_forest.build",
     "save": "_storage",
     "set_threads": "_threads",
     "sinkhorn": "_distances",

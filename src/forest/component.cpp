@@ -64,7 +64,8 @@ void extend_frame(Matrix& frame, Index begin, Index end, Matrix images, Monitor&
   const auto remove = [&](Index direction) {
     monitor.poll();
     for (Index i = 0; i < images.rows(); ++i) {
-      add_multiple(images.row(i), -inner(images.row(i), frame.row(direction)), frame.row(direction));
+      add_multiple(images.row(i), -inner(images.row(i), frame.row(direction)),
+                   frame.row(direction));
     }
   };
   for (Index row = 0; row < begin; ++row) remove(row);
@@ -93,11 +94,12 @@ FilteredComplex component_of(const Complex& complex, const Filtration& filtratio
                              std::span<const Index> vertices, double height) {
   std::vector<bool> inside(complex.size(0));
   for (const Index vertex : vertices) inside.at(vertex) = true;
-  const CellSet cells = faces_of(complex, cells_where(complex, complex.dim(), [&](int k, Cell cell) {
-    const double value = filtration.at(k).at(cell);
-    return value <= height && value < kNever &&
-           std::ranges::all_of(complex.cells(k)[cell], [&](Vertex v) { return inside[v]; });
-  }));
+  const CellSet cells = faces_of(
+      complex, cells_where(complex, complex.dim(), [&](int k, Cell cell) {
+        const double value = filtration.at(k).at(cell);
+        return value <= height && value < kNever &&
+               std::ranges::all_of(complex.cells(k)[cell], [&](Vertex v) { return inside[v]; });
+      }));
   FilteredComplex part{subcomplex(complex, cells), Filtration(cells.size())};
   for (std::size_t k = 0; k < cells.size(); ++k) {
     for (const Cell cell : cells[k]) part.filtration[k].push_back(filtration[k][cell]);
