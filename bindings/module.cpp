@@ -13,6 +13,7 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_calculus(module);
   cofacet::bindings::bind_hodge(module);
   cofacet::bindings::bind_flows(module);
+  cofacet::bindings::bind_clustering(module);
   cofacet::bindings::bind_strata(module);
   cofacet::bindings::bind_stratifier(module);
   cofacet::bindings::bind_forest(module);

@@ -43,6 +43,7 @@
 #include <cofacet/diagram/bars.hpp>
 #include <cofacet/diagram/distances.hpp>
 #include <cofacet/diagram/features.hpp>
+#include <cofacet/forest/clustering.hpp>
 #include <cofacet/forest/component.hpp>
 #include <cofacet/forest/forest.hpp>
 #include <cofacet/forest/merge_forest.hpp>
@@ -86,6 +87,7 @@
 #include <cofacet/metric/radius_graph.hpp>
 #include <cofacet/metric/shortest_paths.hpp>
 #include <cofacet/metric/spanning_tree.hpp>
+#include <cofacet/metric/subspace.hpp>
 #include <cofacet/metric/typical_distance.hpp>
 #include <cofacet/strata/explanation.hpp>
 #include <cofacet/strata/stratification.hpp>

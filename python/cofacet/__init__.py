@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from cofacet._forest.build import rips_forest as rips_forest
     from cofacet._forest.result import Forest as Forest
     from cofacet._graph import Graph as Graph
+    from cofacet._hierarchical import HierarchicalClustering as HierarchicalClustering
     from cofacet._hodge_rank import HodgeRank as HodgeRank
     from cofacet._hodge_rank import hodge_rank as hodge_rank
     from cofacet._persistence import Persistence as Persistence
@@ -59,6 +60,7 @@ _HOMES = {
     "Forest": "_forest.result",
     "Graph": "_graph",
     "HeatSolver": "_calculus.solvers",
+    "HierarchicalClustering": "_hierarchical",
     "HodgeDecomposition": "_calculus.solutions",
     "HodgeRank": "_hodge_rank",
     "HodgeSolver": "_calculus.solvers",

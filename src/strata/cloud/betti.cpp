@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include <cofacet/homology/rips.hpp>
+#include <cofacet/metric/subspace.hpp>
 
 #include "strata/cloud/pieces.hpp"
-#include "strata/cloud/views.hpp"
 
 namespace cofacet::detail {
 namespace {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/metric/subspace.hpp>
 
 #include "strata/cloud/pieces.hpp"
 #include "strata/cloud/scale.hpp"

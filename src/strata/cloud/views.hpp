@@ -17,10 +17,6 @@ namespace cofacet::detail {
 [[nodiscard]] double to_chord(const MetricSpace& space, double distance);
 [[nodiscard]] double from_chord(const MetricSpace& space, double chord);
 
-/// The space of some rows, in rising order, in any of the three forms.
-[[nodiscard]] MetricSpace subspace(const MetricSpace& space, std::span<const Index> rows,
-                                   Monitor& monitor);
-
 /// Some rows that stand for all.
 struct Selection {
   std::vector<Index> rows;     ///< In rising order.
