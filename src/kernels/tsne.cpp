@@ -70,7 +70,7 @@ Words load_pairs(const float* points, const Vertex* columns) {
     // Compilers split the intrinsic into a load and a shuffle, of which fewer run at once.
     asm("vbroadcastsd %1, %0%{%2%}"
         : "+v"(pairs)
-        : "m"(*reinterpret_cast<const float(*)[2]>(from)), "Yk"(static_cast<__mmask8>(1 << lane)));
+        : "m"(*reinterpret_cast<const float (*)[2]>(from)), "Yk"(static_cast<__mmask8>(1 << lane)));
   }
   return Words(pairs);
 #elif defined(__AVX2__)

@@ -16,8 +16,8 @@ inline constexpr Index kMapSlack = 16;
 struct MapCell {
   float centre[3];
   float count;
-  float reach;            ///< From this squared distance on, it acts as `count` points at `centre`.
-  std::uint32_t child;    ///< The first of two, or 0 for a leaf.
+  float reach;          ///< From this squared distance on, it acts as `count` points at `centre`.
+  std::uint32_t child;  ///< The first of two, or 0 for a leaf.
   std::uint32_t first_leaf;
   std::uint32_t end_leaf;
 };
