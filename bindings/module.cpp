@@ -17,5 +17,6 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_strata(module);
   cofacet::bindings::bind_stratifier(module);
   cofacet::bindings::bind_forest(module);
+  cofacet::bindings::bind_mds(module);
   cofacet::bindings::bind_analysis(module);
 }

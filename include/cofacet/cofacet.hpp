@@ -43,6 +43,8 @@
 #include <cofacet/diagram/bars.hpp>
 #include <cofacet/diagram/distances.hpp>
 #include <cofacet/diagram/features.hpp>
+#include <cofacet/embed/homological.hpp>
+#include <cofacet/embed/mds.hpp>
 #include <cofacet/forest/clustering.hpp>
 #include <cofacet/forest/component.hpp>
 #include <cofacet/forest/forest.hpp>

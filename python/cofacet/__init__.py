@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from cofacet._distances import sinkhorn as sinkhorn
     from cofacet._distances import sliced_wasserstein as sliced_wasserstein
     from cofacet._distances import wasserstein as wasserstein
+    from cofacet._embed.mds import MDS as MDS
     from cofacet._filtration import persistence as persistence
     from cofacet._forest.build import forest as forest
     from cofacet._forest.build import rips_forest as rips_forest
@@ -65,6 +66,7 @@ _HOMES = {
     "HodgeRank": "_hodge_rank",
     "HodgeSolver": "_calculus.solvers",
     "Landscape": "_transformers",
+    "MDS": "_embed.mds",
     "Operator": "_calculus.operator",
     "Persistence": "_persistence",
     "PersistenceEntropy": "_transformers",

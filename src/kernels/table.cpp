@@ -8,6 +8,7 @@ extern constinit const Table kTable = {
     .bar_sums = &kBarSums,
     .dense_blocks = &kDenseBlocks,
     .neighbors = &kNeighbors,
+    .stress = &kStress,
     .tsne = &kTsne,
     .distances = distances,
     .mask_at_most = mask_at_most,

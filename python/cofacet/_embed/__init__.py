@@ -1,0 +1,1 @@
+"""Embeddings: the estimators, and what they share."""

@@ -1,0 +1,201 @@
+#include <cofacet/embed/anchors.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/threads.hpp>
+#include <cofacet/metric/neighbor_search.hpp>
+
+#include "embed/rows.hpp"
+
+namespace cofacet {
+namespace {
+
+using kernels::kPanel;
+
+constexpr Index kRowsAtOnce = 32;
+constexpr Index kCorners = 5;
+constexpr double kRidge = 0.01;
+
+using Weights = std::array<double, kCorners>;
+using Gram = std::array<Weights, kCorners>;
+
+/// Solves (gram + ridge) w = 1 by elimination. Distances that no Euclidean space holds can leave
+/// the matrix nearly singular or indefinite, and then it returns false.
+bool solve_for_ones(Gram gram, Index size, double ridge, Weights& weights) {
+  weights.fill(1);
+  for (Index i = 0; i < size; ++i) gram[i][i] += ridge;
+  for (Index i = 0; i < size; ++i) {
+    if (!(gram[i][i] > 0.9 * ridge)) return false;
+    for (Index row = 0; row < size; ++row) {
+      if (row == i) continue;
+      const double factor = gram[row][i] / gram[i][i];
+      for (Index col = i; col < size; ++col) gram[row][col] -= factor * gram[i][col];
+      weights[row] -= factor * weights[i];
+    }
+  }
+  for (Index i = 0; i < size; ++i) weights[i] /= gram[i][i];
+  return true;
+}
+
+/// In proportion to the weights of the corners, which come nearest first.
+Weights affine_weights(const MetricSpace& anchors, std::span<const Neighbor> corners) {
+  const Index size = std::ssize(corners);
+  const auto square = [&](double distance) {
+    const double ratio = distance / corners.back().distance;
+    return ratio * ratio;
+  };
+  Gram gram{};
+  double trace = 0;
+  for (Index a = 0; a < size; ++a) {
+    trace += square(corners[a].distance);
+    for (Index b = 0; b <= a; ++b) {
+      const double between = a == b ? 0 : distance_in(anchors, corners[a].row, corners[b].row);
+      const double side = std::min(between, corners[a].distance + corners[b].distance);
+      gram[a][b] = gram[b][a] =
+          (square(corners[a].distance) + square(corners[b].distance) - square(side)) / 2;
+    }
+  }
+  Weights weights{};
+  double ridge = kRidge * trace;
+  while (!solve_for_ones(gram, size, ridge, weights)) ridge *= 4;
+  return weights;
+}
+
+}  // namespace
+
+AnchorDistances::AnchorDistances(const PointCloud& rows, const PointCloud& anchors)
+    : rows_(rows.size()), anchors_(anchors.size()) {
+  if (rows.dimension() != anchors.dimension() || rows.metric() != anchors.metric()) {
+    reject("the new rows must have the ", anchors.dimension(), " columns and the ",
+           metric_name(anchors.metric()), " metric of the fitted ones, got ", rows.dimension(),
+           " and ", metric_name(rows.metric()), ".");
+  }
+  if (rows.expand(1) == anchors.expand(1)) {
+    space_ = rows;
+    panels_.emplace(anchors);
+    return;
+  }
+  // A cloud of extreme numbers has a unit of its own, so these two must become one cloud.
+  std::vector<double> points(rows.points().begin(), rows.points().end());
+  points.insert(points.end(), anchors.points().begin(), anchors.points().end());
+  const PointCloud both({points.data(), rows_ + anchors_, rows.dimension()}, rows.metric());
+  const std::vector<Index> all = detail::every_row(both.size());
+  panels_.emplace(both.select(std::span(all).subspan(rows_)));
+  space_ = both;
+}
+
+AnchorDistances::AnchorDistances(const MetricSpace& space, std::span<const Index> anchors)
+    : rows_(size_of(space)), anchors_(std::ssize(anchors)), space_(space) {
+  if (const auto* cloud = std::get_if<PointCloud>(&space)) {
+    panels_.emplace(cloud->select(anchors));
+  } else {
+    columns_.assign(anchors.begin(), anchors.end());
+  }
+}
+
+AnchorDistances::AnchorDistances(MatrixView distances)
+    : rows_(distances.rows()), anchors_(distances.cols()), given_(distances) {
+  for (Index row = 0; row < rows_; ++row) {
+    for (Index col = 0; col < anchors_; ++col) {
+      if (distances(row, col) < 0) {
+        reject("distances must not be negative, got ", distances(row, col), " at (", row, ", ", col,
+               ").");
+      }
+    }
+  }
+}
+
+void AnchorDistances::read(Index begin, Index end, Index first, double* out, Index stride) const {
+  const auto fill = [&](const auto& distance) {
+    for (Index row = begin; row < end; ++row) {
+      double* line = out + (row - begin) * stride;
+      for (Index col = first; col < anchors_; ++col) line[col] = distance(row, col, line[col]);
+    }
+  };
+  if (!space_) {
+    if (!given_) return;
+    fill([view = *given_](Index row, Index col, double) {
+      return std::isnan(view(row, col)) ? HUGE_VAL : view(row, col);
+    });
+  } else if (panels_) {
+    const auto& cloud = std::get<PointCloud>(*space_);
+    const Index panel = first / kPanel;
+    panels_->reduced(cloud.coordinates(begin), end - begin, panel, panels_->count(),
+                     out + panel * kPanel, stride);
+    const double unit = cloud.expand(1);
+    if (cloud.metric() == Metric::euclidean) {
+      fill([unit](Index, Index, double reduced) { return unit * std::sqrt(reduced); });
+    } else {
+      fill([unit](Index, Index, double reduced) { return unit * reduced; });
+    }
+  } else if (const auto* matrix = std::get_if<DistanceMatrix>(&*space_)) {
+    fill([&](Index row, Index col, double) { return matrix->distance(row, columns_[col]); });
+  } else {
+    fill([&](Index row, Index col, double) {
+      return row == columns_[col] ? 0 : distance_in(*space_, row, columns_[col]);
+    });
+  }
+}
+
+void AnchorDistances::walk(bool later, int workers, Monitor& monitor, const Visit& visit) const {
+  const Index stride = ceil_div(anchors_, kPanel) * kPanel;
+  std::vector<Buffer<double>> blocks(workers);
+  parallel_for(ceil_div(rows_, kRowsAtOnce), workers, monitor, [&](Index task, int worker) {
+    const Index begin = task * kRowsAtOnce;
+    const Index end = std::min(rows_, begin + kRowsAtOnce);
+    Buffer<double>& block = blocks[worker];
+    block.resize(kRowsAtOnce * stride);
+    read(begin, end, later ? begin : 0, block.data(), stride);
+    for (Index row = begin; row < end; ++row) {
+      const std::span line(block.data() + (row - begin) * stride, anchors_);
+      visit(row, line.subspan(later ? row + 1 : 0), worker);
+    }
+    monitor.advance(end - begin);
+  });
+}
+
+void AnchorDistances::for_each_row(int workers, Monitor& monitor, const Visit& visit) const {
+  walk(false, workers, monitor, visit);
+}
+
+void AnchorDistances::for_each_later(int workers, Monitor& monitor, const Visit& visit) const {
+  walk(true, workers, monitor, visit);
+}
+
+Matrix interpolate(const MetricSpace& anchors, const Matrix& coordinates,
+                   const AnchorDistances& rows, Monitor& monitor) {
+  if (size_of(anchors) != coordinates.rows() || rows.anchors() != coordinates.rows()) {
+    reject("each row needs a distance to each of the ", coordinates.rows(), " anchors, got ",
+           rows.anchors(), " distances and ", size_of(anchors), " anchors.");
+  }
+  Matrix placed(rows.rows(), coordinates.cols());
+  monitor.begin("placing rows", rows.rows());
+  rows.for_each_row(get_threads(), monitor, [&](Index row, std::span<double> distances, int) {
+    std::array<Neighbor, kCorners> corners{};
+    corners.fill({HUGE_VAL, 0});
+    for (Index anchor = 0; anchor < std::ssize(distances); ++anchor) {
+      if (!(distances[anchor] < corners.back().distance)) continue;
+      corners.back() = {distances[anchor], anchor};
+      std::rotate(std::upper_bound(corners.begin(), corners.end() - 1, corners.back()),
+                  corners.end() - 1, corners.end());
+    }
+    Index count = std::ranges::count_if(corners, [](Neighbor c) { return c.distance < HUGE_VAL; });
+    if (count == 0) reject("row ", row, " has no known distance to an anchor, so it has no place.");
+    if (corners[0].distance == 0) count = 1;
+    const Weights weights =
+        count == 1 ? Weights{1} : affine_weights(anchors, std::span(corners).first(count));
+    const double total = std::accumulate(weights.begin(), weights.begin() + count, 0.0);
+    for (Index i = 0; i < count; ++i) {
+      for (Index k = 0; k < placed.cols(); ++k) {
+        placed(row, k) += weights[i] / total * coordinates(corners[i].row, k);
+      }
+    }
+  });
+  return placed;
+}
+
+}  // namespace cofacet

@@ -1,0 +1,196 @@
+#include <cofacet/embed/homological.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/diagram/distances.hpp>
+#include <cofacet/homology/rips.hpp>
+#include <cofacet/metric/spanning_tree.hpp>
+
+#include "embed/rows.hpp"
+
+namespace cofacet {
+namespace {
+
+/// The finite bars of one degree, and the edges whose lengths they are.
+struct CriticalBars {
+  std::vector<Bar> bars;
+  std::vector<WeightedEdge> births;  // Loops of length 0 in degree 0.
+  std::vector<WeightedEdge> deaths;
+};
+
+WeightedEdge longest_edge(const MetricSpace& space, std::span<const Index> simplex) {
+  WeightedEdge longest{static_cast<Vertex>(simplex[0]), static_cast<Vertex>(simplex[0]), 0};
+  for (std::size_t i = 1; i < simplex.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const double length = distance_in(space, simplex[j], simplex[i]);
+      if (length <= longest.length) continue;
+      longest = {static_cast<Vertex>(simplex[j]), static_cast<Vertex>(simplex[i]), length};
+    }
+  }
+  return longest;
+}
+
+CriticalBars critical_bars(const MetricSpace& space, const Diagram& diagram, Index degree) {
+  CriticalBars critical;
+  for (Index i = 0; i < std::ssize(diagram.bars); ++i) {
+    if (is_infinite(diagram.bars[i])) continue;
+    const auto edge_of = [&](std::span<const Index> simplices, Index width) {
+      return longest_edge(space, simplices.subspan(i * width, width));
+    };
+    critical.bars.push_back(diagram.bars[i]);
+    critical.births.push_back(edge_of(diagram.birth_simplices, degree + 1));
+    critical.deaths.push_back(edge_of(diagram.death_simplices, degree + 2));
+  }
+  return critical;
+}
+
+CriticalBars critical_bars(const MetricSpace& space, Index degree, Monitor& monitor) {
+  return critical_bars(space, rips(space, {.max_dim = degree}, monitor).diagrams[degree], degree);
+}
+
+std::vector<WeightedEdge> critical_edges(const MetricSpace& space, Index max_dim,
+                                         Monitor& monitor) {
+  // The barcode would leave out the edges of length 0, which keep copies together.
+  std::vector<WeightedEdge> edges = spanning_forest(space, monitor);
+  if (max_dim == 0) return edges;
+  const Persistence persistence = rips(space, {.max_dim = max_dim}, monitor);
+  for (Index degree = 1; degree <= max_dim; ++degree) {
+    const CriticalBars critical = critical_bars(space, persistence.diagrams[degree], degree);
+    edges.insert(edges.end(), critical.births.begin(), critical.births.end());
+    edges.insert(edges.end(), critical.deaths.begin(), critical.deaths.end());
+  }
+  return edges;
+}
+
+/// Adds the gradient of a loss whose derivative by the length of `edge` in `output` is `slope`.
+void pull_along(WeightedEdge edge, double slope, const Matrix& output, Matrix& gradient) {
+  if (edge.length == 0) return;
+  for (Index k = 0; k < output.cols(); ++k) {
+    const double pull = slope * ((output(edge.u, k) - output(edge.v, k)) / edge.length);
+    gradient(edge.u, k) += pull;
+    gradient(edge.v, k) -= pull;
+  }
+}
+
+class DiagramStructure : public Structure {
+ public:
+  DiagramStructure(std::vector<Bar> target, const DiagramLossOptions& options)
+      : target_(std::move(target)), options_(options) {
+    check_bars(target_, "target", Direction::sublevel);
+    std::erase_if(target_, is_infinite);
+  }
+
+  double loss(const Matrix& output, Matrix& gradient, Monitor& monitor) override {
+    const CriticalBars own = critical_bars(PointCloud(output.view()), options_.degree, monitor);
+    std::vector<Bar> slopes(own.bars.size());
+    const ProgressCallback poll = [&](const Progress&) {
+      monitor.poll();
+      return true;
+    };
+    const double value = options_.distance == DiagramDistance::sinkhorn
+                             ? smoothly(own.bars, slopes, poll)
+                             : exactly(own.bars, slopes, poll);
+    for (std::size_t i = 0; i < slopes.size(); ++i) {
+      pull_along(own.births[i], slopes[i].birth, output, gradient);
+      pull_along(own.deaths[i], slopes[i].death, output, gradient);
+    }
+    return value;
+  }
+
+ private:
+  double exactly(Bars bars, std::vector<Bar>& slopes, const ProgressCallback& poll) const {
+    const Matching matching =
+        wasserstein_matching(bars, target_, {.order = 2, .ground = 2, .progress = poll});
+    for (std::size_t i = 0; i < bars.size(); ++i) {
+      const Index partner = matching.pairs[2 * i + 1];
+      const double middle = (bars[i].birth + bars[i].death) / 2;
+      const Bar goal = partner >= 0 ? target_[partner] : Bar{middle, middle};
+      slopes[i] = {2 * (bars[i].birth - goal.birth), 2 * (bars[i].death - goal.death)};
+    }
+    return matching.distance * matching.distance;
+  }
+
+  double smoothly(Bars bars, std::vector<Bar>& slopes, const ProgressCallback& poll) const {
+    SinkhornDivergence divergence = sinkhorn(bars, target_, {.progress = poll});
+    slopes = std::move(divergence.gradient_a);
+    return divergence.value;
+  }
+
+  std::vector<Bar> target_;
+  DiagramLossOptions options_;
+};
+
+class PairingStructure : public Structure {
+ public:
+  PairingStructure(const MetricSpace& source, Index max_dim, Monitor& monitor)
+      : source_(source), max_dim_(max_dim), edges_(critical_edges(source, max_dim, monitor)) {}
+
+  double loss(const Matrix& output, Matrix& gradient, Monitor& monitor) override {
+    if (output.rows() != size_of(source_)) {
+      reject("the output must have the source's ", size_of(source_), " rows, got ", output.rows(),
+             ".");
+    }
+    const PointCloud cloud(output.view());
+    double sum = 0;
+    double count = 0;
+    const auto compare = [&](WeightedEdge edge, double given) {
+      if (std::isinf(given)) return;
+      sum += (edge.length - given) * (edge.length - given);
+      ++count;
+      pull_along(edge, 2 * (edge.length - given), output, gradient);
+    };
+    for (const auto& [u, v, given] : edges_) compare({u, v, cloud.distance(u, v)}, given);
+    for (const WeightedEdge& edge : critical_edges(cloud, max_dim_, monitor)) {
+      compare(edge, distance_in(source_, edge.u, edge.v));
+    }
+    if (count == 0) return 0;
+    gradient = detail::scaled(std::move(gradient), 1 / count);
+    return sum / count;
+  }
+
+ private:
+  MetricSpace source_;
+  Index max_dim_;
+  std::vector<WeightedEdge> edges_;
+};
+
+LossAndGradient evaluate(Structure& structure, MatrixView output, Monitor& monitor) {
+  LossAndGradient result{.gradient = Matrix(output.rows(), output.cols())};
+  result.value = structure.loss(detail::copy_of(output), result.gradient, monitor);
+  return result;
+}
+
+}  // namespace
+
+DiagramDistance parse_diagram_distance(std::string_view name) {
+  if (name == "wasserstein") return DiagramDistance::wasserstein;
+  if (name == "sinkhorn") return DiagramDistance::sinkhorn;
+  reject("distance must be 'wasserstein' or 'sinkhorn', got '", name, "'.");
+}
+
+LossAndGradient diagram_loss(std::span<const Bar> target, MatrixView output,
+                             const DiagramLossOptions& options, Monitor& monitor) {
+  DiagramStructure structure({target.begin(), target.end()}, options);
+  return evaluate(structure, output, monitor);
+}
+
+LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output, Index max_dim,
+                             Monitor& monitor) {
+  PairingStructure structure(source, max_dim, monitor);
+  return evaluate(structure, output, monitor);
+}
+
+std::unique_ptr<Structure> diagram_structure(const MetricSpace& source,
+                                             const DiagramLossOptions& options, Monitor& monitor) {
+  return std::make_unique<DiagramStructure>(critical_bars(source, options.degree, monitor).bars,
+                                            options);
+}
+
+std::unique_ptr<Structure> pairing_structure(const MetricSpace& source, Index max_dim,
+                                             Monitor& monitor) {
+  return std::make_unique<PairingStructure>(source, max_dim, monitor);
+}
+
+}  // namespace cofacet

@@ -1,0 +1,77 @@
+#pragma once
+
+// Small steps on the rows of an embedding.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include <cofacet/core/random.hpp>
+#include <cofacet/linalg/matrix.hpp>
+#include <cofacet/linalg/pca.hpp>
+
+namespace cofacet::detail {
+
+[[nodiscard]] inline std::vector<Index> every_row(Index count) {
+  std::vector<Index> rows(count);
+  std::iota(rows.begin(), rows.end(), Index{0});
+  return rows;
+}
+
+/// At most `count` of `rows` rows, in rising order.
+[[nodiscard]] inline std::vector<Index> sampled_rows(Index rows, Index count, Random& random) {
+  std::vector<Index> sample = random.permutation(rows);
+  sample.resize(std::min(rows, count));
+  std::ranges::sort(sample);
+  return sample;
+}
+
+[[nodiscard]] inline Matrix copy_of(MatrixView view) {
+  Matrix copy(view.rows(), view.cols());
+  view.visit(
+      [&](const auto* data) { std::copy_n(data, copy.values().size(), copy.values().data()); });
+  return copy;
+}
+
+[[nodiscard]] inline bool is_finite(const Matrix& points) {
+  return std::ranges::all_of(points.values(), [](double x) { return std::isfinite(x); });
+}
+
+[[nodiscard]] inline double squared_gap(std::span<const double> a, std::span<const double> b) {
+  double sum = 0;
+  for (std::size_t k = 0; k < a.size(); ++k) sum += (a[k] - b[k]) * (a[k] - b[k]);
+  return sum;
+}
+
+[[nodiscard]] inline Matrix scaled(Matrix points, double factor) {
+  for (double& value : points.values()) value *= factor;
+  return points;
+}
+
+/// sum += factor * term.
+inline void add_scaled(Matrix& sum, double factor, const Matrix& term) {
+  std::ranges::transform(sum.values(), term.values(), sum.values().begin(),
+                         [factor](double a, double b) { return a + factor * b; });
+}
+
+[[nodiscard]] inline Matrix centred(Matrix points) {
+  const std::vector<double> means = column_means(points.view());
+  for (Index row = 0; row < points.rows(); ++row) {
+    for (Index col = 0; col < points.cols(); ++col) points(row, col) -= means[col];
+  }
+  return points;
+}
+
+/// a' b.
+[[nodiscard]] inline Matrix overlaps(const Matrix& a, const Matrix& b) {
+  Matrix result(a.cols(), b.cols());
+  for (Index row = 0; row < a.rows(); ++row) {
+    for (Index i = 0; i < a.cols(); ++i) {
+      for (Index j = 0; j < b.cols(); ++j) result(i, j) += a(row, i) * b(row, j);
+    }
+  }
+  return result;
+}
+
+}  // namespace cofacet::detail
