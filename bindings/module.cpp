@@ -18,5 +18,6 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_stratifier(module);
   cofacet::bindings::bind_forest(module);
   cofacet::bindings::bind_mds(module);
+  cofacet::bindings::bind_graph_sets(module);
   cofacet::bindings::bind_analysis(module);
 }

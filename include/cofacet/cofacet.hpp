@@ -25,8 +25,10 @@
 #include <cofacet/complex/cliques.hpp>
 #include <cofacet/complex/complex.hpp>
 #include <cofacet/complex/delaunay.hpp>
+#include <cofacet/complex/graph_set.hpp>
 #include <cofacet/complex/mesh_files.hpp>
 #include <cofacet/complex/parts.hpp>
+#include <cofacet/complex/tu_files.hpp>
 #include <cofacet/core/bit_tree.hpp>
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/index.hpp>
@@ -48,6 +50,7 @@
 #include <cofacet/forest/clustering.hpp>
 #include <cofacet/forest/component.hpp>
 #include <cofacet/forest/forest.hpp>
+#include <cofacet/forest/graph_forest.hpp>
 #include <cofacet/forest/merge_forest.hpp>
 #include <cofacet/homology/alpha.hpp>
 #include <cofacet/homology/cubical.hpp>

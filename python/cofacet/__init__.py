@@ -29,11 +29,13 @@ if TYPE_CHECKING:
     from cofacet._forest.build import rips_forest as rips_forest
     from cofacet._forest.result import Forest as Forest
     from cofacet._graph import Graph as Graph
+    from cofacet._graph_forest import graph_forest as graph_forest
     from cofacet._hierarchical import HierarchicalClustering as HierarchicalClustering
     from cofacet._hodge_rank import HodgeRank as HodgeRank
     from cofacet._hodge_rank import hodge_rank as hodge_rank
     from cofacet._persistence import Persistence as Persistence
     from cofacet._read_complex import read_complex as read_complex
+    from cofacet._read_tu import read_tu as read_tu
     from cofacet._rips import rips as rips
     from cofacet._storage import load as load
     from cofacet._storage import save as save
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from cofacet._threads import get_threads as get_threads
     from cofacet._threads import set_threads as set_threads
     from cofacet._transformers import BettiCurve as BettiCurve
+    from cofacet._transformers import ForestTransformer as ForestTransformer
     from cofacet._transformers import Landscape as Landscape
     from cofacet._transformers import PersistenceEntropy as PersistenceEntropy
     from cofacet._transformers import PersistenceImage as PersistenceImage
@@ -59,6 +62,7 @@ _HOMES = {
     "Cochain": "_calculus.cochain",
     "Complex": "_complex",
     "Forest": "_forest.result",
+    "ForestTransformer": "_transformers",
     "Graph": "_graph",
     "HeatSolver": "_calculus.solvers",
     "HierarchicalClustering": "_hierarchical",
@@ -83,12 +87,14 @@ _HOMES = {
     "cubical": "_cubical",
     "forest": "_forest.build",
     "get_threads": "_threads",
+    "graph_forest": "_graph_forest",
     "hodge_rank": "_hodge_rank",
     "load": "_storage",
     "pairwise": "_distances",
     "persistence": "_filtration",
     "plot": "plot",
     "read_complex": "_read_complex",
+    "read_tu": "_read_tu",
     "rips": "_rips",
     "rips_forest": "_forest.build",
     "save": "_storage",

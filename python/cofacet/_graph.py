@@ -26,16 +26,27 @@ class Graph(Storable):
     x : array-like or sparse matrix of shape (n_nodes, d), optional
         Features of the nodes.
     weights : array-like of shape (m,), optional
+    directed : bool, default=False
+        Whether `GraphClassifier` passes messages only from the first end of each edge to the
+        second. Everything else joins both ends.
     """
 
     edges: Indices
     n_nodes: int
     x: Any
     weights: NDArray[np.floating] | None
+    directed: bool = False
 
     def __init__(
-        self, edges: ArrayLike, n_nodes: int, x: Any = None, weights: ArrayLike | None = None
+        self,
+        edges: ArrayLike,
+        n_nodes: int,
+        x: Any = None,
+        weights: ArrayLike | None = None,
+        *,
+        directed: bool = False,
     ) -> None:
+        self.directed = bool(directed)
         self.n_nodes = as_integer("n_nodes", n_nodes)
         if self.n_nodes < 0:
             raise ValueError(f"n_nodes must be 0 or more, got {n_nodes}.")
@@ -61,7 +72,8 @@ class Graph(Storable):
             )
 
     def __repr__(self) -> str:
-        return f"Graph({count(self.n_nodes, 'node')}, {count(len(self.edges), 'edge')})"
+        edges = count(len(self.edges), "directed edge" if self.directed else "edge")
+        return f"Graph({count(self.n_nodes, 'node')}, {edges})"
 
     def _state(self) -> dict[str, Any]:
         state = dict(vars(self))

@@ -2,10 +2,12 @@
 
 from cofacet._transformers.clouds import RipsPersistence, TimeDelayEmbedding
 from cofacet._transformers.curves import BettiCurve, Landscape, PersistenceEntropy
+from cofacet._transformers.forests import ForestTransformer
 from cofacet._transformers.image import PersistenceImage
 
 __all__ = [
     "BettiCurve",
+    "ForestTransformer",
     "Landscape",
     "PersistenceEntropy",
     "PersistenceImage",

@@ -54,7 +54,7 @@ TextBlocks::TextBlocks(const Records& from, std::string_view keyword, Monitor& m
 Elements TextBlocks::parse(Monitor& monitor, const std::function<void(Block&, Records&)>& body) {
   const Index count = std::ssize(blocks_);
   std::vector<std::string> errors(count);
-  monitor.begin("reading the mesh", count);
+  monitor.begin("reading the file", count);
   parallel_for(count, get_threads(), monitor, [&](Index i, int /*worker*/) {
     Records records(blocks_[i].text, name_, blocks_[i].first_line);
     try {

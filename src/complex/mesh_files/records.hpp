@@ -1,6 +1,6 @@
 #pragma once
 
-// What the OBJ and OFF parsers share: the fields of a line, and blocks of lines for the threads.
+// What the parsers of text files share: the fields of a line, and blocks of lines for the threads.
 
 #include <charconv>
 #include <cmath>
@@ -69,10 +69,12 @@ class Records {
     return true;
   }
 
-  double coordinate() {
+  double coordinate() { return real("a finite coordinate"); }
+
+  double real(std::string_view what) {
     double value = 0;
-    const char* const from = read(value, "a coordinate");
-    if (!at_field_end() || !std::isfinite(value)) fail_at(from, "a finite coordinate");
+    const char* const from = read(value, what);
+    if (!at_field_end() || !std::isfinite(value)) fail_at(from, what);
     return value;
   }
 
