@@ -19,8 +19,8 @@ using namespace nb::literals;
 Graphs graphs_of(const nb::list& members) {
   Graphs graphs;
   for (const nb::handle member : members) {
-    const auto& edges = graphs.edges.emplace_back(
-        nb::cast<decltype(Graphs::edges)::value_type>(member[1]));
+    const auto& edges =
+        graphs.edges.emplace_back(nb::cast<decltype(Graphs::edges)::value_type>(member[1]));
     GraphView view{.nodes = nb::cast<Index>(member[0]),
                    .edges = {edges.data(), edges.size()},
                    .directed = nb::cast<bool>(member[4])};

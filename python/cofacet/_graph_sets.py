@@ -123,7 +123,9 @@ def _from_networkx(graph: Any, name: str) -> Graph:
     features = [row for _, row in graph.nodes(data="x")]
     lacking = sum(row is None for row in features)
     if 0 < lacking < len(features):
-        raise ValueError(f"{name}: {lacking} of its nodes lack the attribute 'x', which others have.")
+        raise ValueError(
+            f"{name}: {lacking} of its nodes lack the attribute 'x', which others have."
+        )
     x = None if lacking == len(features) else as_floats(f"{name}: the attribute 'x'", features)
     checked = as_floats(f"{name}: the attribute 'weight'", weights)
     return _weighted(edges, len(place), x, checked, graph.is_directed())

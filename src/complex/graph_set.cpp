@@ -63,9 +63,10 @@ bool check_edges(const GraphView& graph, Index number) {
 }  // namespace
 
 GraphView GraphSet::operator[](Index i) const {
-  GraphView graph{.nodes = node_starts[i + 1] - node_starts[i],
-                  .edges = {edges.data() + 2 * edge_starts[i], edges.data() + 2 * edge_starts[i + 1]},
-                  .directed = directed};
+  GraphView graph{
+      .nodes = node_starts[i + 1] - node_starts[i],
+      .edges = {edges.data() + 2 * edge_starts[i], edges.data() + 2 * edge_starts[i + 1]},
+      .directed = directed};
   if (channels > 0) graph.x.emplace(x.data() + node_starts[i] * channels, graph.nodes, channels);
   return graph;
 }

@@ -223,8 +223,8 @@ LabelledGraphs parse_tu(const TuTexts& texts, const TuOptions& options) {
     read.labels = read_graph_labels({*texts.graph_labels, texts.name, "graph_labels", monitor});
     graphs = std::ssize(read.labels);
   }
-  const Places places = place_nodes(
-      {texts.graph_indicator, texts.name, "graph_indicator", monitor}, graphs, read.graphs);
+  const Places places = place_nodes({texts.graph_indicator, texts.name, "graph_indicator", monitor},
+                                    graphs, read.graphs);
   read_edges({texts.edges, texts.name, "A", monitor}, places, read.graphs, monitor);
   read_features(texts, options, places, read.graphs, monitor);
   return read;

@@ -17,7 +17,8 @@ namespace {
 bool is_weight(double weight) { return weight / 2 > 0 && std::isfinite(weight); }
 
 void check_weighting(const EdgeWeighting& weight) {
-  if (const auto* function = std::get_if<DegreeFunction>(&weight); function != nullptr && !*function) {
+  if (const auto* function = std::get_if<DegreeFunction>(&weight);
+      function != nullptr && !*function) {
     reject("weight is an empty function.");
   }
   const auto* g = std::get_if<DegreeWeights>(&weight);
@@ -213,7 +214,8 @@ GraphForests graph_forests(std::span<const GraphView> graphs, const GraphForestO
   for (const Grown& forest : grown) {
     const Index nodes = std::ssize(forest.parent);
     set.node_starts.push_back(set.node_starts.back() + nodes);
-    set.edge_starts.push_back(set.edge_starts.back() + nodes - std::ranges::count(forest.parent, -1));
+    set.edge_starts.push_back(set.edge_starts.back() + nodes -
+                              std::ranges::count(forest.parent, -1));
     result.edges_before += forest.edges_before;
   }
   set.edges.resize(2 * set.edge_starts.back());
