@@ -55,8 +55,9 @@ def read_tu(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     for part, text in files.items():
     ...         _ = pathlib.Path(folder, f"TINY_{part}.txt").write_text(text)
-    ...     cf.read_tu(folder)
-    ([Graph(2 nodes, 1 edge), Graph(1 node, 0 edges)], array([7, 9]))
+    ...     graphs, y = cf.read_tu(folder)
+    >>> graphs, y.tolist()
+    ([Graph(2 nodes, 1 edge), Graph(1 node, 0 edges)], [7, 9])
     """
     parts = [*_NEEDED, "graph_labels"]
     parts += ["node_labels"] * bool(node_labels) + ["node_attributes"] * bool(attributes)

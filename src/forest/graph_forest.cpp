@@ -201,6 +201,23 @@ std::vector<WeightedEdge> edge_heights(const GraphView& graph, const EdgeWeighti
   return sorted;
 }
 
+Forest graph_forest(const GraphView& graph, const EdgeWeighting& weight,
+                    const ProgressCallback& progress) {
+  check_weighting(weight);
+  Monitor monitor(progress);
+  Weigher weigher(weight);
+  const std::span<const WeightedEdge> edges = weigher(graph, 0);
+  std::vector<WeightedEdge> closing;
+  MergeForest merges =
+      merge_forest(std::vector<double>(graph.nodes), edges, monitor, {.edges = &closing});
+  std::vector<VertexBars> loops(1);
+  for (const WeightedEdge& edge : closing) {
+    loops[0].bars.push_back({edge.length, std::numeric_limits<double>::infinity()});
+    loops[0].vertices.push_back(edge.u);
+  }
+  return place_bars(std::move(merges), std::move(loops), monitor);
+}
+
 GraphForests graph_forests(std::span<const GraphView> graphs, const GraphForestOptions& options) {
   check_weighting(options.weight);
   Monitor monitor(options.progress);

@@ -7,7 +7,7 @@
 
 #include <cofacet/complex/graph_set.hpp>
 #include <cofacet/core/progress.hpp>
-#include <cofacet/forest/merge_forest.hpp>
+#include <cofacet/forest/forest.hpp>
 
 namespace cofacet {
 
@@ -35,6 +35,12 @@ using EdgeWeighting = std::variant<DegreeWeights, GivenWeights, DegreeFunction>;
 /// @throws std::invalid_argument on a bad edge or weight.
 [[nodiscard]] std::vector<WeightedEdge> edge_heights(const GraphView& graph,
                                                      const EdgeWeighting& weight);
+
+/// The persistence forest of a graph, whose nodes are its leaves. Its loops never die.
+/// @throws std::invalid_argument on a bad edge or weight.
+[[nodiscard]] Forest graph_forest(const GraphView& graph,
+                                  const EdgeWeighting& weight = DegreeWeights{.max = 1},
+                                  const ProgressCallback& progress = {});
 
 struct GraphForestOptions {
   EdgeWeighting weight = DegreeWeights{.max = 1};

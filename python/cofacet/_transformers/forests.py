@@ -147,6 +147,6 @@ class ForestTransformer(_ListTransformer):
             case [cofacet.Complex() as K, values]:
                 return cofacet.forest(K, values, max_dim)
         raise ValueError(
-            f"it is a {type(sample).__name__}. Pass a list of graphs alone, or of forests and pairs "
-            "(K, values); for arrays set kind='cloud' or kind='image'."
+            f"it is a {type(sample).__name__}. Pass a list of graphs alone, or of forests and "
+            "pairs (K, values); for arrays set kind='cloud' or kind='image'."
         )
