@@ -19,5 +19,6 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_forest(module);
   cofacet::bindings::bind_mds(module);
   cofacet::bindings::bind_graph_sets(module);
+  cofacet::bindings::bind_embedding(module);
   cofacet::bindings::bind_analysis(module);
 }

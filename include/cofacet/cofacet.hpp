@@ -45,6 +45,7 @@
 #include <cofacet/diagram/bars.hpp>
 #include <cofacet/diagram/distances.hpp>
 #include <cofacet/diagram/features.hpp>
+#include <cofacet/embed/embedding.hpp>
 #include <cofacet/embed/homological.hpp>
 #include <cofacet/embed/mds.hpp>
 #include <cofacet/forest/clustering.hpp>

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from cofacet._distances import sinkhorn as sinkhorn
     from cofacet._distances import sliced_wasserstein as sliced_wasserstein
     from cofacet._distances import wasserstein as wasserstein
+    from cofacet._embed.embedding import Embedding as Embedding
     from cofacet._embed.mds import MDS as MDS
     from cofacet._filtration import persistence as persistence
     from cofacet._forest.build import forest as forest
@@ -61,6 +62,7 @@ _HOMES = {
     "CircularCoordinates": "_circular",
     "Cochain": "_calculus.cochain",
     "Complex": "_complex",
+    "Embedding": "_embed.embedding",
     "Forest": "_forest.result",
     "ForestTransformer": "_transformers",
     "Graph": "_graph",

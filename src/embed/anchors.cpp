@@ -7,7 +7,6 @@
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/threads.hpp>
-#include <cofacet/metric/neighbor_search.hpp>
 
 #include "embed/rows.hpp"
 
@@ -42,21 +41,21 @@ bool solve_for_ones(Gram gram, Index size, double ridge, Weights& weights) {
 }
 
 /// In proportion to the weights of the corners, which come nearest first.
-Weights affine_weights(const MetricSpace& anchors, std::span<const Neighbor> corners) {
-  const Index size = std::ssize(corners);
+Weights affine_weights(const MetricSpace& anchors, std::span<const Vertex> corners,
+                       std::span<const double> distances) {
+  const Index size = std::ssize(distances);
   const auto square = [&](double distance) {
-    const double ratio = distance / corners.back().distance;
+    const double ratio = distance / distances.back();
     return ratio * ratio;
   };
   Gram gram{};
   double trace = 0;
   for (Index a = 0; a < size; ++a) {
-    trace += square(corners[a].distance);
+    trace += square(distances[a]);
     for (Index b = 0; b <= a; ++b) {
-      const double between = a == b ? 0 : distance_in(anchors, corners[a].row, corners[b].row);
-      const double side = std::min(between, corners[a].distance + corners[b].distance);
-      gram[a][b] = gram[b][a] =
-          (square(corners[a].distance) + square(corners[b].distance) - square(side)) / 2;
+      const double between = a == b ? 0 : distance_in(anchors, corners[a], corners[b]);
+      const double side = std::min(between, distances[a] + distances[b]);
+      gram[a][b] = gram[b][a] = (square(distances[a]) + square(distances[b]) - square(side)) / 2;
     }
   }
   Weights weights{};
@@ -166,32 +165,52 @@ void AnchorDistances::for_each_later(int workers, Monitor& monitor, const Visit&
   walk(true, workers, monitor, visit);
 }
 
+NeighborGraph AnchorDistances::nearest(Index count, Monitor& monitor) const {
+  count = std::min(count, anchors_);
+  NeighborGraph graph{.size = rows_,
+                      .count = count,
+                      .rows = Buffer<Vertex>(rows_ * count, kNoVertex),
+                      .distances = Buffer<double>(rows_ * count, HUGE_VAL)};
+  monitor.begin("placing rows", rows_);
+  for_each_row(get_threads(), monitor, [&](Index row, std::span<double> distances, int) {
+    Vertex* near = &graph.rows[row * count];
+    double* least = &graph.distances[row * count];
+    for (Vertex anchor = 0; anchor < anchors_; ++anchor) {
+      if (!(distances[anchor] < least[count - 1])) continue;
+      Index place = count - 1;
+      for (; place > 0 && distances[anchor] < least[place - 1]; --place) {
+        near[place] = near[place - 1];
+        least[place] = least[place - 1];
+      }
+      near[place] = anchor;
+      least[place] = distances[anchor];
+    }
+    if (near[0] == kNoVertex) reject("row ", row, " has no known distance to a fitted row.");
+  });
+  return graph;
+}
+
 Matrix interpolate(const MetricSpace& anchors, const Matrix& coordinates,
                    const AnchorDistances& rows, Monitor& monitor) {
   if (size_of(anchors) != coordinates.rows() || rows.anchors() != coordinates.rows()) {
     reject("each row needs a distance to each of the ", coordinates.rows(), " anchors, got ",
            rows.anchors(), " distances and ", size_of(anchors), " anchors.");
   }
+  const NeighborGraph nearest = rows.nearest(kCorners, monitor);
   Matrix placed(rows.rows(), coordinates.cols());
-  monitor.begin("placing rows", rows.rows());
-  rows.for_each_row(get_threads(), monitor, [&](Index row, std::span<double> distances, int) {
-    std::array<Neighbor, kCorners> corners{};
-    corners.fill({HUGE_VAL, 0});
-    for (Index anchor = 0; anchor < std::ssize(distances); ++anchor) {
-      if (!(distances[anchor] < corners.back().distance)) continue;
-      corners.back() = {distances[anchor], anchor};
-      std::rotate(std::upper_bound(corners.begin(), corners.end() - 1, corners.back()),
-                  corners.end() - 1, corners.end());
-    }
-    Index count = std::ranges::count_if(corners, [](Neighbor c) { return c.distance < HUGE_VAL; });
-    if (count == 0) reject("row ", row, " has no known distance to an anchor, so it has no place.");
-    if (corners[0].distance == 0) count = 1;
-    const Weights weights =
-        count == 1 ? Weights{1} : affine_weights(anchors, std::span(corners).first(count));
-    const double total = std::accumulate(weights.begin(), weights.begin() + count, 0.0);
-    for (Index i = 0; i < count; ++i) {
-      for (Index k = 0; k < placed.cols(); ++k) {
-        placed(row, k) += weights[i] / total * coordinates(corners[i].row, k);
+  parallel_ranges(rows.rows(), 1024, monitor, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      const std::span<const Vertex> corners = nearest.rows_near(row);
+      const std::span<const double> distances = nearest.distances_from(row);
+      const Index count =
+          distances[0] == 0 ? 1 : std::ranges::find(corners, kNoVertex) - corners.begin();
+      const Weights weights =
+          count == 1 ? Weights{1} : affine_weights(anchors, corners, distances.first(count));
+      const double total = std::accumulate(weights.begin(), weights.begin() + count, 0.0);
+      for (Index i = 0; i < count; ++i) {
+        for (Index k = 0; k < placed.cols(); ++k) {
+          placed(row, k) += weights[i] / total * coordinates(corners[i], k);
+        }
       }
     }
   });

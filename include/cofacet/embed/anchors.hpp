@@ -7,7 +7,7 @@
 
 #include <cofacet/core/progress.hpp>
 #include <cofacet/linalg/matrix.hpp>
-#include <cofacet/metric/metric_space.hpp>
+#include <cofacet/metric/neighbor_graph.hpp>
 
 namespace cofacet {
 
@@ -34,6 +34,10 @@ class AnchorDistances {
 
   /// The same, but row i gets only its distances to the anchors after the i-th.
   void for_each_later(int workers, Monitor& monitor, const Visit& visit) const;
+
+  /// The nearest anchors of each row, at most `count`, which should be small.
+  /// @throws std::invalid_argument if a row has no known distance.
+  [[nodiscard]] NeighborGraph nearest(Index count, Monitor& monitor) const;
 
  private:
   void walk(bool later, int workers, Monitor& monitor, const Visit& visit) const;

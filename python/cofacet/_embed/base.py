@@ -53,7 +53,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  #
 
     def _rows_to_fit(self, X: Any) -> Any:
         """Check the shape of the input, which may also be a condensed matrix of distances."""
-        if not (self._takes_distances() and np.ndim(X) == 1):
+        if not (self._takes_distances() and not is_sparse(X) and np.asarray(X).ndim == 1):
             return self._validate(X, reset=True)
         condensed = as_floats("X", X)
         self.n_features_in_ = round((1 + (1 + 8 * len(condensed)) ** 0.5) / 2)

@@ -291,10 +291,10 @@ class MDS(Embedder):
 def _nan_as_missing(distances: Any) -> Any:
     if is_sparse(distances) or not np.isnan(distances.min(initial=0)):
         return distances
-    known = np.where(np.isnan(distances), np.inf, distances)
-    if known.ndim == 2:
-        np.fill_diagonal(known, np.nan_to_num(distances.diagonal(), nan=0, posinf=np.inf))
-    return known
+    if distances.ndim == 2 and distances.shape[0] == distances.shape[1]:
+        distances = np.where(np.isnan(distances), distances.T, distances)
+        np.fill_diagonal(distances, np.nan_to_num(distances.diagonal()))
+    return np.where(np.isnan(distances), np.inf, distances)
 
 
 def _as_matrix(name: str, values: Any) -> NDArray[np.floating] | None:

@@ -1,0 +1,62 @@
+#include "starts.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <cofacet/embed/mds.hpp>
+#include <cofacet/metric/neighbor_search.hpp>
+#include <cofacet/metric/spanning_tree.hpp>
+
+#include "embed/rows.hpp"
+#include "embed/stress/classical.hpp"
+
+namespace cofacet::detail {
+namespace {
+
+constexpr Index kNeighbors = 5;
+constexpr Index kPasses = 50;
+
+/// Each row's nearest, and a spanning tree to join the pieces.
+DistanceGraph near_pairs(const DistanceMatrix& distances, Monitor& monitor) {
+  const std::vector<WeightedEdge> tree = spanning_forest(distances, monitor);
+  Buffer<WeightedEdge> edges(tree.begin(), tree.end());
+  const NeighborSearch search(distances, monitor);
+  std::vector<Vertex> layout;
+  for (Vertex row = 0; row < distances.size(); ++row) {
+    layout.push_back(row);
+    for (const auto& [distance, near] : search.nearest(row, kNeighbors + 1)) {
+      const auto other = static_cast<Vertex>(near);
+      if (other != row) edges.push_back({std::min(row, other), std::max(row, other), distance});
+    }
+  }
+  const auto ends = [](const WeightedEdge& edge) { return std::pair(edge.u, edge.v); };
+  std::ranges::sort(edges, {}, ends);
+  edges.erase(std::ranges::unique(edges, {}, ends).begin(), edges.end());
+  return DistanceGraph::from_edges(layout, {&edges, 1}, monitor);
+}
+
+}  // namespace
+
+double best_scale(const DistanceMatrix& distances, const Matrix& points) {
+  double products = 0;
+  double squares = 0;
+  for (Index i = 0; i < points.rows(); ++i) {
+    for (Index j = i + 1; j < points.rows(); ++j) {
+      const double square = squared_gap(points.row(i), points.row(j));
+      products += distances.distance(i, j) * std::sqrt(square);
+      squares += square;
+    }
+  }
+  return squares > 0 ? products / squares : 1;
+}
+
+Matrix geodesic_start(const DistanceMatrix& distances, Index dimension, Monitor& monitor) {
+  const Matrix paths =
+      path_lengths(near_pairs(distances, monitor), every_row(distances.size()), monitor);
+  const Matrix points = mds(DistanceMatrix::from_square(paths.view()),
+                            {.n_components = dimension, .max_iter = kPasses}, monitor)
+                            .coordinates;
+  return scaled(points, best_scale(distances, points));
+}
+
+}  // namespace cofacet::detail
