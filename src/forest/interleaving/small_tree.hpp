@@ -1,0 +1,66 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <vector>
+
+#include "forest/interleaving/split_tree.hpp"
+
+namespace cofacet::detail {
+
+/// A tree with a table of the heights at which its leaves meet.
+class SmallTree : public SplitTree {
+ public:
+  explicit SmallTree(SplitTree tree)
+      : SplitTree(std::move(tree)), meetings_(size() * size()), bar_starts_(size() + 1) {
+    for (Index u = 0; u < size(); ++u) {
+      double height = meetings_[u * size() + u] = heights[u];
+      for (Index v = u + 1; v < size(); ++v) {
+        height = std::max(height, joins[v - 1]);
+        meetings_[u * size() + v] = meetings_[v * size() + u] = height;
+      }
+      bar_starts_[u + 1] = std::ranges::upper_bound(bars, u, {}, &LeafBar::leaf) - bars.begin();
+    }
+  }
+
+  /// Where `leaf` meets each leaf, and for itself its height.
+  [[nodiscard]] const double* meetings(Index leaf) const { return &meetings_[leaf * size()]; }
+
+  [[nodiscard]] std::span<const LeafBar> bars_on(Index leaf) const {
+    return {bars.begin() + bar_starts_[leaf], bars.begin() + bar_starts_[leaf + 1]};
+  }
+
+  /// Whether the two subtrees that meet where u and v do can be swapped so that u becomes v.
+  [[nodiscard]] bool are_twins(Index u, Index v) const {
+    const double top = meetings(u)[v];
+    const auto meeting = [&](Index leaf, Index step) {
+      return leaf + step < 0 || leaf + step >= size() ? top
+                                                      : std::min(top, meetings(leaf)[leaf + step]);
+    };
+    const auto same_bar = [](const LeafBar& a, const LeafBar& b) {
+      return a.degree == b.degree && a.birth == b.birth && a.death == b.death;
+    };
+    for (const Index step : {-1, 1}) {
+      for (Index a = u, b = v;; a += step, b += step) {
+        if (heights[a] != heights[b] || meeting(a, step) != meeting(b, step) ||
+            !std::ranges::equal(bars_on(a), bars_on(b), same_bar)) {
+          return false;
+        }
+        if (meeting(a, step) == top) break;
+      }
+    }
+    return true;
+  }
+
+ private:
+  std::vector<double> meetings_;
+  std::vector<Index> bar_starts_;
+};
+
+using TreePair = std::array<SmallTree, 2>;
+
+/// For each leaf of either tree a leaf of the other, or -1 where it is not chosen yet.
+using LeafMaps = std::array<std::vector<Index>, 2>;
+
+}  // namespace cofacet::detail
