@@ -17,6 +17,7 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_strata(module);
   cofacet::bindings::bind_stratifier(module);
   cofacet::bindings::bind_forest(module);
+  cofacet::bindings::bind_interleaving(module);
   cofacet::bindings::bind_mds(module);
   cofacet::bindings::bind_graph_sets(module);
   cofacet::bindings::bind_embedding(module);

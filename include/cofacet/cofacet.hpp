@@ -52,6 +52,7 @@
 #include <cofacet/forest/component.hpp>
 #include <cofacet/forest/forest.hpp>
 #include <cofacet/forest/graph_forest.hpp>
+#include <cofacet/forest/interleaving.hpp>
 #include <cofacet/forest/merge_forest.hpp>
 #include <cofacet/homology/alpha.hpp>
 #include <cofacet/homology/cubical.hpp>

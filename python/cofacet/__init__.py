@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from cofacet._filtration import persistence as persistence
     from cofacet._forest.build import forest as forest
     from cofacet._forest.build import rips_forest as rips_forest
+    from cofacet._forest.distance import Interleaving as Interleaving
+    from cofacet._forest.distance import interleaving as interleaving
     from cofacet._forest.result import Forest as Forest
     from cofacet._graph import Graph as Graph
     from cofacet._graph_forest import graph_forest as graph_forest
@@ -71,6 +73,7 @@ _HOMES = {
     "HodgeDecomposition": "_calculus.solutions",
     "HodgeRank": "_hodge_rank",
     "HodgeSolver": "_calculus.solvers",
+    "Interleaving": "_forest.distance",
     "Landscape": "_transformers",
     "MDS": "_embed.mds",
     "Operator": "_calculus.operator",
@@ -91,6 +94,7 @@ _HOMES = {
     "get_threads": "_threads",
     "graph_forest": "_graph_forest",
     "hodge_rank": "_hodge_rank",
+    "interleaving": "_forest.distance",
     "load": "_storage",
     "pairwise": "_distances",
     "persistence": "_filtration",

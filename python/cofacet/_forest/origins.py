@@ -36,9 +36,9 @@ class Origin(ABC):
         """Arrange a number for each vertex as the input was."""
         return labels
 
-    def shift(self, other: "Origin", forests: tuple[_core.Forest, _core.Forest]) -> float:
+    @abstractmethod
+    def shift(self, other: "Origin", f: _core.Forest, g: _core.Forest) -> float:
         """Return the most by which the values of a cell differ; infinity for other cells."""
-        return np.inf
 
     @abstractmethod
     def state(self) -> dict[str, Any]: ...
@@ -61,6 +61,12 @@ class ComplexOrigin(Origin):
 
     def wrap(self, cells: _core.Complex) -> "Complex":
         return self.source.complex._part(cells)
+
+    def shift(self, other: Origin, f: _core.Forest, g: _core.Forest) -> float:
+        if not isinstance(other, ComplexOrigin):
+            return np.inf
+        theirs = other.source.call(lambda *arguments: arguments)
+        return float(self.source.call(_core.complex_shift, *theirs))
 
     def state(self) -> dict[str, Any]:
         return self.source.state()
@@ -87,6 +93,9 @@ class ImageOrigin(Origin):
     def shaped(self, labels: Indices) -> Indices:
         return labels.reshape(self.shape)
 
+    def shift(self, other: Origin, f: _core.Forest, g: _core.Forest) -> float:
+        return _core.image_shift(f, g) if other == self else np.inf
+
     def state(self) -> dict[str, Any]:
         return {"shape": self.shape}
 
@@ -105,6 +114,11 @@ class RipsOrigin(Origin):
         self, forest: _core.Forest, vertices: Indices, height: float, max_dim: int
     ) -> _core.FilteredComplex:
         return _core.rips_component(self.space, vertices, min(height, self.threshold), max_dim)
+
+    def shift(self, other: Origin, f: _core.Forest, g: _core.Forest) -> float:
+        if not isinstance(other, RipsOrigin) or other.threshold != self.threshold:
+            return np.inf
+        return _core.rips_shift(self.space, other.space, self.threshold)
 
     def state(self) -> dict[str, Any]:
         return {"space": self.space.contents(), "threshold": self.threshold}

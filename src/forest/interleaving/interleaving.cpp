@@ -39,8 +39,7 @@ struct Profile {
   [[nodiscard]] double gap_to(const Profile& other) const {
     constexpr double kMargin = 1 - 1e-12;
     const auto [shorter, longer] = std::minmax(longest, other.longest);
-    return std::max({rise(lowest, other.lowest), rise(other.lowest, lowest),
-                     rise(kMargin * longer, shorter) / 2});
+    return std::max(detail::apart(lowest, other.lowest), rise(kMargin * longer, shorter) / 2);
   }
 
   const SplitTree* tree;
@@ -93,8 +92,8 @@ class TreeAssignment {
     const auto offer = [&](Index row, Index column) {
       const auto& known = measured_[row * count_ + column];
       const double cost = known ? (*known).*bound : rows_[row].gap_to(columns_[column]);
-      steps.emplace(std::max(cost, level), row_of_[column] >= 0, !known, std::abs(row - column), row,
-                    column);
+      steps.emplace(std::max(cost, level), row_of_[column] >= 0, !known, std::abs(row - column),
+                    row, column);
     };
     const auto offer_all = [&](Index row) {
       monitor_.poll();
@@ -166,9 +165,9 @@ int checked_max_dim(const Forest& f, const Forest& g, const InterleavingOptions&
 double largest_bottleneck(const Forest& f, const Forest& g, int max_dim, Monitor& monitor) {
   double largest = 0;
   for (int k = 0; k <= max_dim; ++k) {
-    largest = std::max(largest, bottleneck(branch_bars(f, k, monitor).bars,
-                                           branch_bars(g, k, monitor).bars,
-                                           {.progress = detail::polling(monitor)}));
+    largest = std::max(largest,
+                       bottleneck(branch_bars(f, k, monitor).bars, branch_bars(g, k, monitor).bars,
+                                  {.progress = detail::polling(monitor)}));
   }
   return largest;
 }
@@ -194,7 +193,8 @@ Interleaving interleaving(const Forest& f, const Forest& g, const InterleavingOp
   double lower = ours.size() > 1 ? largest_bottleneck(f, g, max_dim, monitor) : 0;
   double upper = lower;
   for (auto kind = ours.begin(); kind != ours.end() && lower < options.upper_bound;) {
-    const auto end = std::ranges::upper_bound(ours, kind->infinite_bars, {}, &Profile::infinite_bars);
+    const auto end =
+        std::ranges::upper_bound(ours, kind->infinite_bars, {}, &Profile::infinite_bars);
     const bool is_whole = end - kind <= kMostTrees;
     while (kind != end) {
       const Index count = std::min(end - kind, is_whole ? kMostTrees : kBlock);

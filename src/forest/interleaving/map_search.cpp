@@ -110,7 +110,6 @@ class MapSearch {
     const SmallTree& other = trees_[1 - leaf.side];
     Index guide = hints_[leaf.side][leaf.number];
     if (guide < 0 && !leaf.is_long) guide = maps_[leaf.side][tree.elders[leaf.number]];
-    const auto apart = [](double a, double b) { return std::max(rise(a, b), rise(b, a)); };
     return std::ranges::min(std::span(leaf.options).first(leaf.open), {}, [&](Index option) {
       return std::tuple(guide < 0 ? 0 : other.meetings(guide)[option],
                         apart(tree.heights[leaf.number], other.heights[option]) +

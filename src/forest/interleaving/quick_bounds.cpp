@@ -94,8 +94,10 @@ struct Timeline {
   Timeline(const SplitTree& given, int degree, Monitor& monitor)
       : tree(given),
         bars(bars_of_degree(given, degree)),
-        joins(std::ssize(given.joins), [&](Index i) { return given.joins[i]; }, monitor),
-        births(std::ssize(bars), [&](Index i) { return bars[i].birth; }, monitor),
+        joins(
+            std::ssize(given.joins), [&](Index i) { return given.joins[i]; }, monitor),
+        births(
+            std::ssize(bars), [&](Index i) { return bars[i].birth; }, monitor),
         deaths(std::ssize(bars), [&](Index i) { return bars[i].death; }, monitor) {}
 
   const SplitTree& tree;

@@ -71,9 +71,13 @@ class CanonicalDrawing {
     for (std::size_t i = 0; i < roots_.size(); ++i) {
       const Index leaves = widths_[roots_[i]];
       tree_of[roots_[i]] = static_cast<Index>(i);
-      trees[i] = {std::vector<double>(leaves),    std::vector<double>(leaves - 1),
-                  std::vector(leaves, kNever),    std::vector<Index>(leaves, -1), {},
-                  std::vector<Index>(leaves, -1), first_[roots_[i]]};
+      trees[i] = {std::vector<double>(leaves),
+                  std::vector<double>(leaves - 1),
+                  std::vector(leaves, kNever),
+                  std::vector<Index>(leaves, -1),
+                  {},
+                  std::vector<Index>(leaves, -1),
+                  first_[roots_[i]]};
     }
     for (Index node = merges.node_count(); node-- > 0;) {
       const Index parent = merges.parent[node];

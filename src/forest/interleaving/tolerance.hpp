@@ -9,6 +9,8 @@ namespace cofacet::detail {
 /// How far `high` lies above `low`: 0 if it does not, also for equal infinities.
 [[nodiscard]] inline double rise(double high, double low) { return high > low ? high - low : 0; }
 
+[[nodiscard]] inline double apart(double a, double b) { return std::max(rise(a, b), rise(b, a)); }
+
 /// Compares differences with ε, and remembers the closest calls. A computation that sees ε only
 /// through it would run the same for every ε from `passed()` to before `failed()`, so one answer
 /// settles that whole range, and the values at which answers can change need never be listed.

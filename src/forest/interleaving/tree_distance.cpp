@@ -42,31 +42,43 @@ Interleaving TreeDistance::searched(const SplitTree& f, const SplitTree& g, Inte
   };
   TreeCore f_core = core(f);
   TreeCore g_core = core(g);
-  // Below `open`, a search has failed or would be of no use.
+  // Below `open`, a search was refuted or would be of no use.
   double open = std::max({bounds.lower, enough, f_core.loss, g_core.loss});
   if (open >= bounds.upper) return bounds;
   const TreePair trees = {SmallTree(std::move(f_core.tree)), SmallTree(std::move(g_core.tree))};
   LeafMaps hints = {std::vector<Index>(trees[0].size(), -1),
                     std::vector<Index>(trees[1].size(), -1)};
 
-  // Once a search has given up, the bounds will hardly meet, and this much is close enough.
-  constexpr double kFinestGap = 0.02;
-  bool has_given_up = false;
-  for (bool first = true; open < bounds.upper && steps_left_ > 0; first = false) {
-    if (has_given_up && open >= (1 - kFinestGap) * bounds.upper) break;
-    Tolerance tolerance(first ? open : between(open, bounds.upper));
+  // The searches that gave up lie from `unsure_from` to before `unsure_to`. With any, the bounds
+  // will hardly meet, and it is enough to come this near to them from both sides.
+  constexpr double kNear = 0.98;
+  double unsure_from = kNever;
+  double unsure_to = 0;
+  for (double epsilon = open; steps_left_ > 0;) {
+    Tolerance tolerance(epsilon);
     StepBudget budget(effort_ * kStepsForOneEpsilon, monitor_);
     const Verdict verdict = search_maps(trees, hints, tolerance, budget);
     steps_left_ -= budget.spent();
     if (verdict == Verdict::kYes) {
       bounds.upper = std::max({tolerance.passed(), f_core.loss, g_core.loss});
-      continue;
-    }
-    open = tolerance.failed();
-    if (verdict == Verdict::kNo) {
+    } else if (verdict == Verdict::kNo) {
+      open = tolerance.failed();
       bounds.lower = std::max(bounds.lower, open - (f_core.loss + g_core.loss));
     } else {
-      has_given_up = true;
+      unsure_from = std::min(unsure_from, tolerance.passed());
+      unsure_to = std::max(unsure_to, tolerance.failed());
+    }
+    if (open >= bounds.upper) break;
+    if (unsure_to <= open || unsure_from >= bounds.upper) {
+      unsure_from = kNever;
+      unsure_to = 0;
+      epsilon = between(open, bounds.upper);
+    } else if (unsure_to < kNear * bounds.upper) {
+      epsilon = between(unsure_to, bounds.upper);
+    } else if (open < kNear * unsure_from) {
+      epsilon = between(open, unsure_from);
+    } else {
+      break;
     }
   }
   return bounds;
@@ -88,8 +100,9 @@ Interleaving TreeDistance::bounds(const SplitTree& f, const SplitTree& g, double
   const SplitTree bare_g = without_bars(g);
   const Interleaving merges = searched(bare_f, bare_g, quick_bounds(bare_f, bare_g, 0, monitor_),
                                        std::max(found.lower, enough));
-  return {std::max(found.lower, merges.lower),
-          std::min(found.upper, std::max({merges.upper, half_longest_bar(f), half_longest_bar(g)}))};
+  return {
+      std::max(found.lower, merges.lower),
+      std::min(found.upper, std::max({merges.upper, half_longest_bar(f), half_longest_bar(g)}))};
 }
 
 }  // namespace cofacet::detail

@@ -71,7 +71,7 @@ def test_peaks_cluster_by_persistence():
 def test_each_cluster_has_its_own_loops_also_with_landmarks():
     angles = np.linspace(0, 2 * np.pi, 200, endpoint=False)
     circle = np.c_[np.cos(angles), np.sin(angles)]
-    X = np.vstack([circle * [1, 0] - 5, circle, circle + [2, 0], circle + 9])
+    X = np.vstack([circle * [1, 0] - 5, circle, circle + np.array([2, 0]), circle + 9])
     for landmarks in (None, 120):
         f = cf.rips_forest(X, landmarks=landmarks, threshold=2)
         assert f.clusters(height=0.8).betti.tolist() == [[1, 0], [1, 2], [1, 1]]
