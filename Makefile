@@ -48,6 +48,7 @@ test-install: build .venv/has-test
 bench: build
 	$(BIN)/cmake --build $(BUILD) --target rips_timer
 	$(PYTHON) -m venv build/peers
+	build/peers/bin/python -m pip --quiet install torch==2.13.0
 	build/peers/bin/python -m pip --quiet install -r bench/requirements.txt .
 	build/peers/bin/python bench/run.py --cpp $(BUILD)/rips_timer $(ARGS)
 
@@ -61,6 +62,11 @@ clean:
 	  'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])')
 	touch $@
 
-.venv/has-%: .venv/has-tools
+# PyTorch goes first, so that nothing which needs it pulls in another build.
+.venv/has-torch: .venv/has-tools
+	$(PIP) install torch==2.13.0
+	touch $@
+
+.venv/has-%: .venv/has-torch
 	$(PIP) install --group $*
 	touch $@

@@ -1,5 +1,9 @@
 #include "modules.hpp"
 
+namespace cofacet::bindings {
+void bind_gradients(nanobind::module_& module);
+}
+
 NB_MODULE(_core, module) {
   cofacet::bindings::bind_core(module);
   cofacet::bindings::bind_metric(module);
@@ -9,6 +13,7 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_filtration(module);
   cofacet::bindings::bind_alpha(module);
   cofacet::bindings::bind_diagram(module);
+  cofacet::bindings::bind_gradients(module);
   cofacet::bindings::bind_features(module);
   cofacet::bindings::bind_calculus(module);
   cofacet::bindings::bind_hodge(module);

@@ -48,6 +48,9 @@
 #include <cofacet/embed/embedding.hpp>
 #include <cofacet/embed/homological.hpp>
 #include <cofacet/embed/mds.hpp>
+    =======
+#include <cofacet/diagram/gradient.hpp>
+    >>>>>>> 5baa7db (Give the edges that carry a diagram's gradient, and the gradient of Wasserstein distances)
 #include <cofacet/forest/clustering.hpp>
 #include <cofacet/forest/component.hpp>
 #include <cofacet/forest/forest.hpp>
@@ -55,6 +58,7 @@
 #include <cofacet/forest/interleaving.hpp>
 #include <cofacet/forest/merge_forest.hpp>
 #include <cofacet/homology/alpha.hpp>
+#include <cofacet/homology/critical_edges.hpp>
 #include <cofacet/homology/cubical.hpp>
 #include <cofacet/homology/filtration.hpp>
 #include <cofacet/homology/homology.hpp>

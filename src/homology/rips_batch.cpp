@@ -31,8 +31,28 @@ Index count_large(std::span<const Index> order, std::span<const Index> sizes) {
   return count;
 }
 
-std::vector<Barcode> solve_all(std::span<const Index> sizes, const MakeSpace& make_space,
-                               const RipsBatchOptions& options) {
+/// What to keep of a solved cloud: something for each degree.
+template <class Degree>
+using Read = std::vector<Degree> (*)(const MetricSpace&, const detail::RipsEngine&, Monitor&);
+
+Barcode read_bars(const MetricSpace& /*space*/, const detail::RipsEngine& engine,
+                  Monitor& /*monitor*/) {
+  return engine.bars();
+}
+
+std::vector<CriticalBars> read_edges(const MetricSpace& space, const detail::RipsEngine& engine,
+                                     Monitor& monitor) {
+  std::vector<CriticalBars> degrees;
+  for (const Diagram& diagram : engine.diagrams(monitor)) {
+    degrees.push_back(critical_bars(space, diagram, std::ssize(degrees)));
+  }
+  return degrees;
+}
+
+template <class Degree>
+std::vector<std::vector<Degree>> solve_all(std::span<const Index> sizes,
+                                           const MakeSpace& make_space,
+                                           const RipsBatchOptions& options, Read<Degree> read) {
   detail::check_options(options.max_dim, options.threshold, options.field);
   const Index count = std::ssize(sizes);
   std::vector<Index> order(count);
@@ -41,7 +61,7 @@ std::vector<Barcode> solve_all(std::span<const Index> sizes, const MakeSpace& ma
 
   Monitor monitor(options.progress);
   monitor.begin("computing diagrams", count);
-  std::vector<Barcode> barcodes(count);
+  std::vector<std::vector<Degree>> barcodes(count);
   const auto solve = [&](Index cloud) {
     // A monitor of its own, so that the engine's stages do not disturb the count of clouds.
     Monitor inner([&](const Progress& /*progress*/) {
@@ -49,9 +69,10 @@ std::vector<Barcode> solve_all(std::span<const Index> sizes, const MakeSpace& ma
       return true;
     });
     try {
-      RipsProblem problem{
-          make_space(cloud, inner), {}, options.max_dim, options.threshold, options.field};
-      barcodes[cloud] = detail::RipsEngine(std::move(problem), inner).bars();
+      const MetricSpace space = make_space(cloud, inner);
+      const detail::RipsEngine engine(
+          {space, {}, options.max_dim, options.threshold, options.field}, inner);
+      barcodes[cloud] = read(space, engine, inner);
     } catch (const OutOfMemory& error) {
       throw OutOfMemory(concat("Cloud ", cloud, ": ", error.what()));
     }
@@ -77,10 +98,9 @@ std::vector<Barcode> solve_all(std::span<const Index> sizes, const MakeSpace& ma
   return barcodes;
 }
 
-}  // namespace
-
-std::vector<Barcode> rips_batch(std::span<const MatrixView> clouds,
-                                const RipsBatchOptions& options) {
+template <class Degree>
+std::vector<std::vector<Degree>> solve_views(std::span<const MatrixView> clouds,
+                                             const RipsBatchOptions& options, Read<Degree> read) {
   std::vector<Index> sizes(clouds.size());
   std::ranges::transform(clouds, sizes.begin(), &MatrixView::rows);
   const auto make_space = [&](Index cloud, Monitor& monitor) -> MetricSpace {
@@ -90,7 +110,19 @@ std::vector<Barcode> rips_batch(std::span<const MatrixView> clouds,
       return true;
     });
   };
-  return solve_all(sizes, make_space, options);
+  return solve_all(sizes, make_space, options, read);
+}
+
+}  // namespace
+
+std::vector<Barcode> rips_batch(std::span<const MatrixView> clouds,
+                                const RipsBatchOptions& options) {
+  return solve_views(clouds, options, read_bars);
+}
+
+std::vector<std::vector<CriticalBars>> critical_bars_batch(std::span<const MatrixView> clouds,
+                                                           const RipsBatchOptions& options) {
+  return solve_views(clouds, options, read_edges);
 }
 
 std::vector<Barcode> rips_batch(std::span<const MetricSpace> spaces,
@@ -98,7 +130,7 @@ std::vector<Barcode> rips_batch(std::span<const MetricSpace> spaces,
   std::vector<Index> sizes(spaces.size());
   std::ranges::transform(spaces, sizes.begin(), size_of);
   return solve_all(
-      sizes, [&](Index cloud, Monitor& /*monitor*/) { return spaces[cloud]; }, options);
+      sizes, [&](Index cloud, Monitor& /*monitor*/) { return spaces[cloud]; }, options, read_bars);
 }
 
 }  // namespace cofacet

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <cofacet/homology/persistence.hpp>
+#include <cofacet/homology/critical_edges.hpp>
 #include <cofacet/metric/metric_space.hpp>
 
 namespace cofacet {
@@ -31,5 +31,9 @@ struct RipsBatchOptions {
 /// The same for spaces, which bring their own distances.
 [[nodiscard]] std::vector<Barcode> rips_batch(std::span<const MetricSpace> spaces,
                                               const RipsBatchOptions& options = {});
+
+/// For each cloud and each degree, the same bars with the edges that carry their gradients.
+[[nodiscard]] std::vector<std::vector<CriticalBars>> critical_bars_batch(
+    std::span<const MatrixView> clouds, const RipsBatchOptions& options = {});
 
 }  // namespace cofacet

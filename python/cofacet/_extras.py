@@ -1,0 +1,14 @@
+"""Packages that only some features need."""
+
+from importlib.util import find_spec
+
+
+def require(feature: str, extra: str, *packages: str) -> None:
+    """Say what to install if one of the `packages` of that extra is missing."""
+    for package in packages:
+        if find_spec(package) is None:
+            raise ModuleNotFoundError(
+                f"{feature} needs the package {package}. Install it with: pip install {package} "
+                f"(or, in a clone of cofacet: pip install '.[{extra}]').",
+                name=package,
+            )
