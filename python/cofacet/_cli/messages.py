@@ -68,7 +68,7 @@ def reporting(command: Callable[P, None]) -> Callable[P, None]:
             raise typer.Exit(130) from None
         except BrokenPipeError:
             raise  # As in `cofacet ... | head`; Typer exits quietly.
-        except (ValueError, MemoryError, OSError) as error:
+        except (ValueError, MemoryError, OSError, ModuleNotFoundError) as error:
             tell(f"Error: {_describe(error)}")
             raise typer.Exit(1) from None
 
@@ -110,7 +110,9 @@ def _describe(error: Exception) -> str:
     return str(error)
 
 
-def _print(stream: TextIO, lines: tuple[str, ...]) -> None:
+def _print(stream: TextIO | None, lines: tuple[str, ...]) -> None:
+    if stream is None:  # It was closed before the start.
+        return
     text = "".join(f"{printable(line)}\n" for line in lines)
     encoding = stream.encoding or "utf-8"
     stream.write(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -264,7 +264,7 @@ def write_outputs(*outputs: tuple[str | None, Callable[[BinaryIO], object]]) -> 
             try:
                 is_stream = name == STANDARD_STREAM
                 stream = (
-                    sys.stdout.buffer if is_stream else drafts.enter_context(atomic_write(name))
+                    _standard_output() if is_stream else drafts.enter_context(atomic_write(name))
                 )
                 write(stream)
                 stream.flush()
@@ -296,3 +296,9 @@ def _identity(path: Path) -> object:
 def _input_identity(file: str) -> object:
     # The shell may have connected standard input to a file.
     return _identity(Path("/dev/stdin" if file == STANDARD_STREAM else file))
+
+
+def _standard_output() -> BinaryIO:
+    if sys.stdout is None:
+        raise ValueError("Standard output is closed. Name a file to write.")
+    return sys.stdout.buffer

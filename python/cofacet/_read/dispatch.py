@@ -5,12 +5,14 @@ import os
 from dataclasses import replace
 from pathlib import PurePath
 
+from .annotated import read_h5ad
 from .delimited import read_delimited
 from .distances import from_table
 from .edge_lists import read_edge_list
 from .facets import facets_from_table, read_facets, read_scholp
 from .graphs import edges_from_table, names_the_ends
 from .images import IMAGE_EXTENSIONS, pixels_from_table, read_picture
+from .matrix_market import read_matrix_market
 from .meshes import MESH_EXTENSIONS, read_mesh, table_of_vertices
 from .numpy_files import read_npy, read_npz
 from .options import Kind, ReadOptions
@@ -36,7 +38,7 @@ _KIND_BY_FORMAT: dict[str, Kind] = {
 }
 # Several of these are text with rows of numbers, which would pass for a table.
 _FOREIGN_FORMATS = {
-    *(".cofacet", ".dipha", ".h5", ".h5ad", ".html", ".mat", ".mtx", ".pkl"),
+    *(".cofacet", ".dipha", ".h5", ".html", ".mat", ".pkl"),
     *(".bz2", ".gexf", ".glb", ".gltf", ".gml", ".graphml", ".pdf", ".xz", ".zst"),
 }
 _TABLE_READERS = {
@@ -45,6 +47,8 @@ _TABLE_READERS = {
     "npy": read_npy,
     "npz": read_npz,
     "workbook": read_workbook,
+    "h5ad": read_h5ad,
+    "mtx": read_matrix_market,
 }
 _NOUNS = {EdgeList: "a graph", CellData: "a complex", Pixels: "an image"}
 
@@ -78,10 +82,9 @@ def kind_of(path: str | os.PathLike[str]) -> Kind | None:
     extensions = PurePath(os.fspath(path).lower().removesuffix(".gz")).suffixes
     last = extensions[-1] if extensions else ""
     if last in _FOREIGN_FORMATS:
-        remedy = "If it is an adjacency matrix, pass --as graph. Else s" if last == ".mtx" else "S"
         raise ValueError(
             f"{os.fspath(path)}: {last} files cannot be read. "
-            f"{remedy}ave the data as CSV, Parquet, Excel, .npy or .npz, or a mesh as OBJ."
+            "Save the data as CSV, Parquet, Excel, .npy or .npz, or a mesh as OBJ."
         )
     named = (_KIND_BY_EXTENSION[e] for e in extensions if e in _KIND_BY_EXTENSION)
     return _KIND_BY_FORMAT.get(last) or next(named, None)
@@ -89,8 +92,8 @@ def kind_of(path: str | os.PathLike[str]) -> Kind | None:
 
 def read_source(source: Source, options: ReadOptions) -> Data:
     kind, is_text = options.kind, source.format == "text"
-    if options.sheet is not None and source.format not in ("npz", "workbook"):
-        raise ValueError(f"--sheet is for workbooks and .npz files, and {source.name} is neither.")
+    if options.sheet is not None and source.format not in ("npz", "workbook", "h5ad"):
+        raise ValueError(f"--sheet is for workbooks, .npz and .h5ad files, not for {source.name}.")
     if _is_mesh(source, options):
         if kind != "mesh":
             raise ValueError(f"{source.name} is a mesh, so --as {kind} does not apply to it.")

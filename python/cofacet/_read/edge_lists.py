@@ -9,7 +9,7 @@ from .cells import is_number
 from .columns import Cells, build_table
 from .delimited import Scan, scan_rows
 from .fields import read_fields
-from .graphs import choose_columns, edges_from_adjacency, edges_from_table, names_the_ends
+from .graphs import choose_columns, edges_from_table, names_the_ends
 from .header import Layout, Row, find_layout
 from .labels import are_whole, open_labels
 from .limits import check_columns
@@ -23,8 +23,6 @@ Chooser = Callable[[Table], list[Column]]
 
 
 def read_edge_list(source: Source, options: ReadOptions) -> EdgeList:
-    if source.extension == ".mtx":
-        return _read_matrix_market(source)
     table, split, doubtful = read_labelled(
         source, options, names_the_ends, lambda names: choose_columns(names, options)
     )
@@ -101,14 +99,3 @@ def _table(scan: Scan, layout: Layout, choose: Chooser) -> Table:
             for place in ends:
                 cells[place] = np.array([cell.strip() for cell in as_written[place]], dtype=object)
     return build_table(scan.names, cells, scan.spelling, origin, scan.notes)
-
-
-def _read_matrix_market(source: Source) -> EdgeList:
-    import scipy.io
-
-    try:
-        with source.path.open("rb") as file:
-            matrix = scipy.io.mmread(file)
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"{source.name} cannot be read: {error}") from None
-    return edges_from_adjacency(matrix, source.name)

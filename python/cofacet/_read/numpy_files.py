@@ -37,7 +37,7 @@ def read_npy(source: Source, options: ReadOptions) -> NumpyData:
         # Mapping it first compares the header with the file's size before anything is allocated.
         np.load(source.path, mmap_mode="r", allow_pickle=False)
         array = np.load(source.path, allow_pickle=False)
-    return _interpret(array, None, options, Origin(source.name))
+    return interpret_array(array, None, options, Origin(source.name))
 
 
 def read_npz(source: Source, options: ReadOptions) -> NumpyData:
@@ -52,7 +52,7 @@ def read_npz(source: Source, options: ReadOptions) -> NumpyData:
     key = key or _main_array(source.name, arrays, options)
     array = arrays[key]
     names = _names(arrays, "columns", array.shape[1] if array.ndim == 2 else 0)
-    result = _interpret(array, names, options, Origin(f"{source.name}, array {key!r}"))
+    result = interpret_array(array, names, options, Origin(f"{source.name}, array {key!r}"))
     if options.sheet is None and len(arrays) > 1:
         note = f"Read the array {key!r}, of {listing(arrays)}. --sheet picks another."
         result = replace(result, notes=(note, *result.notes))
@@ -119,7 +119,7 @@ def _with_labels(table: Table, arrays: Arrays) -> Table:
     return replace(table, columns=(*table.columns, Column("y", np.array(labels, dtype=object))))
 
 
-def _interpret(
+def interpret_array(
     array: Any, names: list[str] | None, options: ReadOptions, origin: Origin
 ) -> NumpyData:
     if options.kind == "image" or (options.kind is None and array.ndim == 3):
@@ -143,17 +143,23 @@ def _read_sparse(source: Source, options: ReadOptions) -> NumpyData:
         matrix: Any = scipy.sparse.load_npz(source.path)
         if hasattr(matrix, "check_format"):  # Loading alone trusts the indices.
             matrix.check_format(full_check=True)
-    check_sparse_size(source.name, max(matrix.shape))
+    return interpret_sparse(matrix, options, source.name)
+
+
+def interpret_sparse(matrix: Any, options: ReadOptions, name: str) -> NumpyData:
+    import scipy.sparse
+
+    check_sparse_size(name, max(matrix.shape))
     if options.kind == "graph":
-        return edges_from_adjacency(matrix, source.name)
+        return edges_from_adjacency(matrix, name)
     is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1]
     if options.kind == "points" or (options.kind is None and not is_square):
-        return _interpret(matrix, None, options, Origin(source.name))
+        return interpret_array(matrix, None, options, Origin(name))
     if not is_square:
-        raise ValueError(f"{source.name} has shape {matrix.shape}, but distances are square.")
+        raise ValueError(f"{name} has shape {matrix.shape}, but distances are square.")
     if matrix.format in ("bsr", "dia") or matrix.dtype.kind == "c":
         raise ValueError(
-            f"{source.name}: sparse distances must be real and in CSR, CSC or COO format, "
+            f"{name}: sparse distances must be real and in CSR, CSC or COO format, "
             "which tell a stored zero from padding."
         )
     note = "The square sparse matrix was read as distances. For rows of points, pass --as points."

@@ -16,13 +16,15 @@ from typing import Literal
 
 from .limits import check_unpacked_size
 
-Format = Literal["text", "parquet", "npy", "npz", "workbook", "scholp"]
+Format = Literal["text", "parquet", "npy", "npz", "workbook", "scholp", "h5ad", "mtx"]
 
 _CHUNK_BYTES = 2**20
 _GZIP_SIGNATURE = b"\x1f\x8b"
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _SIGNATURES: dict[bytes, Format] = {
     b"\x93NUMPY": "npy",
+    b"\x89HDF": "h5ad",
+    b"%%Matrix": "mtx",
     b"PAR1\x15": "parquet",
     b"\xd0\xcf\x11\xe0": "workbook",
 }
@@ -68,6 +70,8 @@ class Source:
 def open_source(path: str | os.PathLike[str]) -> Iterator[Source]:
     is_standard_input = path == "-"
     name = "standard input" if is_standard_input else os.fspath(path)
+    if is_standard_input and sys.stdin is None:
+        raise ValueError("Standard input is closed. Pipe a table into it, or name a file.")
     with tempfile.TemporaryDirectory(prefix="cofacet-") as folder:
         scratch, file = Path(folder), Path(path)
         if is_standard_input or not file.is_file():
@@ -102,6 +106,8 @@ def _gunzip(name: str, packed: Path, unpacked: Path) -> Path:
 
 def _format(name: str, file: Path) -> Format:
     """Go by the content, since standard input has no extension."""
+    if name.lower().removesuffix(".gz").endswith(".mtx"):  # Else a bad one could pass for a table.
+        return "mtx"
     start = _first_bytes(file)
     if start.startswith(_ZIP_SIGNATURE):
         return _zip_format(name, file)

@@ -174,3 +174,18 @@ def test_an_output_that_fails_is_named_and_spares_the_others(cofacet, rectangle,
     assert "/dev/full: No space left" in result.stderr
     assert Path(output).read_text() == "before"
     assert {path.name for path in Path().iterdir()} == {output, rectangle.name}
+
+
+@pytest.mark.parametrize(("stream", "arguments"), [(0, ["-"]), (1, ["t.csv", "--json", "-"])])
+def test_a_closed_standard_stream_is_named(stream, arguments, tmp_path):
+    (tmp_path / "t.csv").write_text("0,0\n3,0\n3,4\n")
+    command = [sys.executable, "-m", "cofacet", "persistence", *arguments]
+    result = subprocess.run(
+        command,
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: os.close(stream),
+    )
+    assert result.returncode == 1
+    assert f"Error: Standard {['input', 'output'][stream]} is closed" in result.stderr

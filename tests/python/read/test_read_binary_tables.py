@@ -9,7 +9,9 @@ import duckdb
 import numpy as np
 import openpyxl
 import pytest
+import scipy.io
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 from cofacet._read import ReadOptions, read
 from cofacet._read.database import run_queries
@@ -152,3 +154,37 @@ def test_ctrl_c_stops_a_query():
 def test_an_empty_row_in_a_sheet_is_noted_since_it_gets_no_number(tmp_path):
     table = read(save_workbook(tmp_path / "t.xlsx", {"A": [["x", "y"], [1, 2], [], [3, 4]]}))
     assert table.notes == ("Empty rows are not data rows: skipped 1, the first on row 3.",)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.coo_array])
+def test_matrix_market_rows_are_points(form, tmp_path):
+    scipy.io.mmwrite(tmp_path / "t.mtx", form(np.array([[0, 0], [3, 0], [3, 4.5]])))
+    assert list(content(read(tmp_path / "t.mtx")).values()) == [[0, 3, 3], [0, 0, 4.5]]
+
+
+def test_a_square_sparse_matrix_market_file_must_be_told_apart(tmp_path):
+    scipy.io.mmwrite(tmp_path / "t.mtx", sparse.coo_array(np.array([[0, 2], [2, 0]])))
+    with pytest.raises(ValueError, match=r"--as graph .* --as sparse"):
+        read(tmp_path / "t.mtx")
+    assert read(tmp_path / "t.mtx", ReadOptions(kind="sparse")).values.data.tolist() == [2, 2]
+
+
+def test_anndata(tmp_path):
+    anndata = pytest.importorskip("anndata")
+    path = tmp_path / "cells.h5ad"
+    cells = anndata.AnnData(
+        sparse.csr_matrix([[0, 1.0], [2, 0], [0, 0]]),
+        obs={"obs_names": ["a", "b", "c"], "type": ["T", "B", "T"], "counts": [1, 2, 0]},
+        var={"var_names": ["CD4", "type"]},
+        obsm={"X_pca": np.array([[1.5], [2.5], [4]])},
+    )
+    cells.write_h5ad(path)
+    table = read(path)
+    assert content(table) == {"column 0": [1.5, 2.5, 4], "type": ["T", "B", "T"]}
+    assert table.row_names == ("a", "b", "c")
+    assert "--sheet" in table.notes[0]
+    counts = {"CD4": [0, 2, 0], "type": [1, 0, 0], "obs.type": ["T", "B", "T"]}
+    assert content(read(path, ReadOptions(sheet="X"))) == counts
+    path.write_bytes(path.read_bytes()[:999])
+    with pytest.raises(ValueError, match="damaged"):
+        read(path)
