@@ -7,6 +7,7 @@ extern constinit const Table kTable = {
     .bar_search = &kBarSearch,
     .bar_sums = &kBarSums,
     .dense_blocks = &kDenseBlocks,
+    .lens = &kLens,
     .neighbors = &kNeighbors,
     .stress = &kStress,
     .tsne = &kTsne,

@@ -31,7 +31,7 @@ enum class Op : std::uint8_t {
   // Rearrangements
   gather, join_columns, join_rows, slice_columns, slice_rows, reshape,
   top_k, even_segments, segment_ids,
-  entries, with_entries, entry_rows, entry_columns, row_segments,
+  to_dense, entries, with_entries, entry_rows, entry_columns, row_segments,
   // Images
   as_images, flatten, patches, window_max, window_mean,
   // Losses

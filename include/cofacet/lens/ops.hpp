@@ -161,6 +161,8 @@ inline Expr operator-(const Expr& x) { return affine(x, -1); }
 /// The segment of each row, as indices. Gathering by them repeats a row over its segment.
 [[nodiscard]] Expr segment_ids(const Expr& segments);
 
+/// A plan adds this wherever a sparse value meets a primitive that needs a dense one.
+[[nodiscard]] Expr to_dense(const Expr& sparse);
 /// The stored entries of a sparse matrix, as one column.
 [[nodiscard]] Expr entries(const Expr& sparse);
 /// The same pattern with other entries.

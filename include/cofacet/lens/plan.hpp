@@ -51,8 +51,8 @@ class Engine;
 }
 
 /// A net made ready to run on some data, with its weights and all the memory that it needs.
-/// `forward` and `reverse` allocate nothing, except in maps, `solve` and users' primitives; `bind`
-/// only when a value is larger than ever before. One thread at a time may use a plan.
+/// Once it has run on the largest batch, `bind`, `forward` and `reverse` allocate nothing, except
+/// in maps, `solve` and users' primitives. One thread at a time may use a plan.
 ///
 /// Outputs are numbered as in Net::outputs(). Views are valid until the next call that is not
 /// const, and hold numbers of the plan's precision.

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+#include <cofacet/lens/net.hpp>
+
+namespace cofacet::nn {
+
+struct Expr::Term {
+  NetNode node;
+  Exprs inputs;
+  std::uint64_t serial = 0;     ///< Later terms have larger ones.
+  std::uint64_t layer_use = 0;  ///< Tells apart the layers that share a name.
+
+  ~Term();
+};
+
+struct ExprAccess {
+  /// A number that no earlier call has given. Only the order and equality of these matter.
+  [[nodiscard]] static std::uint64_t next_serial();
+  [[nodiscard]] static Expr::Term& term(const Expr& expr) { return *expr.term_; }
+  /// Each term that `outputs` depend on, once, after its inputs.
+  [[nodiscard]] static Exprs in_order(const Exprs& outputs);
+};
+
+}  // namespace cofacet::nn

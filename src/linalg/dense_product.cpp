@@ -1,0 +1,83 @@
+#include <cofacet/linalg/dense_product.hpp>
+
+#include <cofacet/core/errors.hpp>
+
+#include "linalg/lens_kernels.hpp"
+
+namespace cofacet {
+namespace {
+
+constexpr Index kBlockRows =
+    192;  // A multiple of every tile's height, and enough to repay packing.
+constexpr Index kSmallResult = Index{1} << 14;
+constexpr Index kMostParts = 64;
+
+/// A small result of long sums, such as the gradient of a weight: the sums are cut into parts.
+template <class Real>
+void multiply_in_parts(const kernels::DenseProduct<Real>& whole, Index work, Buffer<Real>& scratch,
+                       Monitor& monitor) {
+  const auto& kernels = detail::lens_kernels<Real>();
+  const Index parts = std::min({work / detail::kTaskWork, whole.depth / 256, kMostParts});
+  const Index size = whole.rows * whole.cols;
+  if (std::ssize(scratch) < parts * size) scratch.resize(parts * size);
+  detail::for_blocks(parts, work, monitor, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const Index first = whole.depth * i / parts;
+      kernels::DenseProduct<Real> part = whole;
+      part.a.data += first * whole.a.col_step;
+      part.b.data += first * whole.b.row_step;
+      part.depth = whole.depth * (i + 1) / parts - first;
+      part.out = scratch.data() + i * size;
+      part.accumulate = false;
+      kernels.dense_product(part);
+    }
+  });
+  if (!whole.accumulate) std::fill_n(whole.out, size, Real{0});
+  kernels.add_rows(scratch.data(), parts, size, 1, whole.out);
+}
+
+}  // namespace
+
+template <class Real>
+void dense_product(Strided<Real> a, Strided<Real> b, Real* out, bool accumulate,
+                   Buffer<Real>& scratch, Monitor& monitor) {
+  if (a.cols != b.rows) {
+    reject("dense_product: a has ", a.cols, " columns, but b has ", b.rows, " rows.");
+  }
+  const auto& kernels = detail::lens_kernels<Real>();
+  const kernels::DenseProduct<Real> whole{.a = {a.data, a.row_step, a.col_step},
+                                          .b = {b.data, b.row_step, b.col_step},
+                                          .out = out,
+                                          .out_step = b.cols,
+                                          .rows = a.rows,
+                                          .depth = a.cols,
+                                          .cols = b.cols,
+                                          .accumulate = accumulate};
+  const Index work = a.rows * (a.cols + 4) * ceil_div(b.cols * Index{sizeof(Real)}, 64) / 2;
+  if (work < detail::kThreadedWork) return kernels.dense_product(whole);
+  if (a.rows * b.cols <= kSmallResult && a.cols >= 1024) {
+    return multiply_in_parts(whole, work, scratch, monitor);
+  }
+  const Index row_blocks = ceil_div(a.rows, kBlockRows);
+  const Index block_cols = kernels::kProductColumns * (row_blocks < 8 ? 1 : 4);
+  const Index col_blocks = ceil_div(b.cols, block_cols);
+  detail::for_blocks(row_blocks * col_blocks, work, monitor, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const Index row = i / col_blocks * kBlockRows;
+      const Index col = i % col_blocks * block_cols;
+      kernels::DenseProduct<Real> block = whole;
+      block.a.data += row * a.row_step;
+      block.b.data += col * b.col_step;
+      block.out += row * b.cols + col;
+      block.rows = std::min(kBlockRows, a.rows - row);
+      block.cols = std::min(block_cols, b.cols - col);
+      kernels.dense_product(block);
+    }
+  });
+}
+
+template void dense_product(Strided<float>, Strided<float>, float*, bool, Buffer<float>&, Monitor&);
+template void dense_product(Strided<double>, Strided<double>, double*, bool, Buffer<double>&,
+                            Monitor&);
+
+}  // namespace cofacet
