@@ -23,6 +23,13 @@ std::vector<bool> needed_nodes(const Net& net, const std::vector<Index>& outputs
   return needed;
 }
 
+/// "dense" picks "dense", "dense.bias" and "dense/inner.bias", but not "dense_2.bias".
+bool lies_within(std::string_view name, std::string_view prefix) {
+  const auto separates = [](char letter) { return letter == '.' || letter == '/'; };
+  return name.starts_with(prefix) && (name.size() == prefix.size() || prefix.empty() ||
+                                      separates(prefix.back()) || separates(name[prefix.size()]));
+}
+
 void check_options(const Net& net, const PlanOptions& options) {
   for (const Index output : options.outputs) {
     if (output < 0 || output >= std::ssize(net.outputs())) {
@@ -37,10 +44,10 @@ void check_options(const Net& net, const PlanOptions& options) {
   }
   for (const std::string& prefix : options.trainable) {
     const auto matches = [&](const NetNode& node) {
-      return node.op == Op::parameter && node.name.starts_with(prefix);
+      return node.op == Op::parameter && lies_within(node.name, prefix);
     };
     if (std::ranges::none_of(net.nodes(), matches)) {
-      reject("trainable: the name of no parameter starts with '", prefix, "'.");
+      reject("trainable: no parameter, nor a layer with one, is named '", prefix, "'.");
     }
   }
 }
@@ -49,7 +56,7 @@ void describe_leaf(const NetNode& node, const Feed& feed, const PlanOptions& opt
                    PlanStep& step) {
   step.label = node.op == Op::constant ? "constant" : node.name;
   if (node.op == Op::parameter) {
-    const auto chosen = [&](const std::string& prefix) { return node.name.starts_with(prefix); };
+    const auto chosen = [&](const std::string& prefix) { return lies_within(node.name, prefix); };
     step.learned = true;
     step.differentiable =
         options.reversible && node.attributes[5] != 0 &&

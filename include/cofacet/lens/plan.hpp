@@ -26,7 +26,7 @@ struct PlanOptions {
   std::vector<std::string> varying{};
   /// The inputs and contexts whose gradients are wanted.
   std::vector<std::string> differentiate{};
-  /// If not empty, only the parameters whose names start with one of these get gradients.
+  /// If not empty, only the parameters of these names, or in these layers, get gradients.
   std::vector<std::string> trainable{};
   bool reversible = true;  ///< False saves the memory of all gradients.
 
