@@ -109,10 +109,10 @@ Embedding fit_free(const Problem& problem, Monitor& monitor) {
   const DistanceMatrix few = detail::distances_among(problem.space, landmarks.rows, unit, monitor);
   const bool from_tsne =
       options.preserve.neighbors > 0 && options.n_components <= kMostTsneComponents;
-  const bool unfolds = detail::keeps_homology(options.preserve) && !from_tsne;
+  const bool unfolds = detail::keeps_homology(options.preserve);
   const MdsOptions scaling{.n_components = options.n_components, .seed = options.seed};
   const auto start = [&](Index which, Monitor& own) {
-    if (from_tsne) {
+    if (from_tsne && which == 0) {
       const Matrix points = tsne_of(problem.space, options, own).embedding;
       return scaled(points, detail::best_scale(
                                 few, take_rows(points.view(), problem.skeleton.landmarks.rows)));

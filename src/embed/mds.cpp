@@ -125,8 +125,7 @@ Smacof::Fit best_fit(const MetricSpace& space, PairTable& table, Smacof& smacof,
   if (!table.is_complete()) static_cast<void>(table.connected_graph(monitor));
   if (options.init) {
     Matrix start = detail::centred(detail::copy_of(*options.init));
-    double reach = 0;
-    for (const double value : start.values()) reach = std::max(reach, std::abs(value));
+    const double reach = detail::root_mean_square(start.values());
     if (reach == 0) reject("init puts all rows at one place, where they would stay. Spread them.");
     // An update does not depend on the size of the start, which may be in any unit.
     const bool fits = reach < 1e3 * table.unit() && table.unit() < 1e3 * reach;
@@ -190,10 +189,7 @@ MdsResult along_frame(const PointCloud& cloud, Frame frame, Random random, Monit
   }
   result.frame = std::move(frame);
   if (cloud.size() > kMostRowsInFull) {
-    result.map.unit = 0;
-    for (const double value : result.coordinates.values()) {
-      result.map.unit = std::max(result.map.unit, std::abs(value));
-    }
+    result.map.unit = detail::root_mean_square(result.coordinates.values());
     if (result.map.unit > 0) estimate_stress(cloud, result, random, monitor);
     return result;
   }

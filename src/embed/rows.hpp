@@ -44,6 +44,16 @@ namespace cofacet::detail {
   return sum;
 }
 
+/// Without overflow; 0 for no values.
+[[nodiscard]] inline double root_mean_square(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  if (largest == 0) return 0;
+  double squares = 0;
+  for (const double value : values) squares += (value / largest) * (value / largest);
+  return largest * std::sqrt(squares / static_cast<double>(values.size()));
+}
+
 [[nodiscard]] inline Matrix scaled(Matrix points, double factor) {
   for (double& value : points.values()) value *= factor;
   return points;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <cofacet/embed/mds.hpp>
+#include <cofacet/homology/rips.hpp>
 #include <cofacet/metric/neighbor_search.hpp>
 #include <cofacet/metric/spanning_tree.hpp>
 
@@ -16,10 +17,17 @@ namespace {
 constexpr Index kNeighbors = 5;
 constexpr Index kPasses = 50;
 
-/// Each row's nearest, and a spanning tree to join the pieces.
+/// Each row's nearest, a spanning tree to join the pieces, and the edges that close long loops,
+/// which the others miss where a loop is thinly sampled.
 DistanceGraph near_pairs(const DistanceMatrix& distances, Monitor& monitor) {
   const std::vector<WeightedEdge> tree = spanning_forest(distances, monitor);
   Buffer<WeightedEdge> edges(tree.begin(), tree.end());
+  const Diagram loops = rips(distances, {}, monitor).diagrams[1];
+  const auto length = [&](Index bar) { return loops.bars[bar].death - loops.bars[bar].birth; };
+  for (Index bar = 0; bar < std::ssize(loops.bars) && 2 * length(bar) > length(0); ++bar) {
+    const auto [u, v] = std::minmax(loops.birth_simplices[2 * bar], loops.birth_simplices[2 * bar + 1]);
+    edges.push_back({static_cast<Vertex>(u), static_cast<Vertex>(v), loops.bars[bar].birth});
+  }
   const NeighborSearch search(distances, monitor);
   std::vector<Vertex> layout;
   for (Vertex row = 0; row < distances.size(); ++row) {

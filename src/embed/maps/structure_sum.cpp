@@ -86,13 +86,8 @@ Skeleton skeleton_of(const MetricSpace& space, const EmbeddingOptions& options, 
   Skeleton skeleton{count < rows ? farthest_points(space, count, monitor)
                                  : Landmarks{every_row(rows), every_row(rows)},
                     0};
-  const DistanceMatrix among = distances_among(space, skeleton.landmarks.rows, 1, monitor);
-  const std::span<const double> distances = among.condensed();
-  const double largest = distances.empty() ? 0 : std::ranges::max(distances);
-  if (largest == 0) return skeleton;
-  double squares = 0;
-  for (const double distance : distances) squares += (distance / largest) * (distance / largest);
-  skeleton.unit = largest * std::sqrt(squares / static_cast<double>(distances.size()));
+  skeleton.unit =
+      root_mean_square(distances_among(space, skeleton.landmarks.rows, 1, monitor).condensed());
   return skeleton;
 }
 
