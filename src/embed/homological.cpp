@@ -124,8 +124,8 @@ class DiagramStructure : public Structure {
 
 class PairingStructure : public Structure {
  public:
-  PairingStructure(const MetricSpace& source, Index max_dim, Monitor& monitor)
-      : source_(source), max_dim_(max_dim), edges_(critical_edges(source, max_dim, monitor)) {}
+  PairingStructure(const MetricSpace& source, const PairingOptions& options, Monitor& monitor)
+      : source_(source), options_(options), edges_(critical_edges(source, options.max_dim, monitor)) {}
 
   double loss(const Matrix& output, Matrix& gradient, Monitor& monitor) override {
     if (output.rows() != size_of(source_)) {
@@ -133,26 +133,33 @@ class PairingStructure : public Structure {
              ".");
     }
     const PointCloud cloud(output.view());
-    double sum = 0;
-    double count = 0;
-    const auto compare = [&](WeightedEdge edge, double given) {
-      if (std::isinf(given)) return;
-      sum += (edge.length - given) * (edge.length - given);
-      ++count;
-      pull_along(edge, 2 * (edge.length - given), output, gradient);
-    };
-    for (const auto& [u, v, given] : edges_) compare({u, v, cloud.distance(u, v)}, given);
-    for (const WeightedEdge& edge : critical_edges(cloud, max_dim_, monitor)) {
-      compare(edge, distance_in(source_, edge.u, edge.v));
+    std::vector<std::pair<WeightedEdge, double>> pairs;  // An edge here, and its given length.
+    for (const auto& [u, v, given] : edges_) pairs.push_back({{u, v, cloud.distance(u, v)}, given});
+    for (const WeightedEdge& edge : critical_edges(cloud, options_.max_dim, monitor)) {
+      const double given = distance_in(source_, edge.u, edge.v);
+      if (given < HUGE_VAL) pairs.emplace_back(edge, given);
     }
-    if (count == 0) return 0;
-    gradient = detail::scaled(std::move(gradient), 1 / count);
-    return sum / count;
+    double products = 0;
+    double squares = 0;
+    for (const auto& [edge, given] : pairs) {
+      products += edge.length * given;
+      squares += edge.length * edge.length;
+    }
+    // The loss is stationary in the best scale, so the gradient may hold that fixed.
+    const double scale = options_.free_scale && squares > 0 ? products / squares : 1;
+    const auto count = static_cast<double>(pairs.size());
+    double mean = 0;
+    for (const auto& [edge, given] : pairs) {
+      const double error = scale * edge.length - given;
+      mean += error * error / count;
+      pull_along(edge, 2 * scale * error / count, output, gradient);
+    }
+    return mean;
   }
 
  private:
   MetricSpace source_;
-  Index max_dim_;
+  PairingOptions options_;
   std::vector<WeightedEdge> edges_;
 };
 
@@ -176,9 +183,9 @@ LossAndGradient diagram_loss(std::span<const Bar> target, MatrixView output,
   return evaluate(structure, output, monitor);
 }
 
-LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output, Index max_dim,
+LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output, const PairingOptions& options,
                              Monitor& monitor) {
-  PairingStructure structure(source, max_dim, monitor);
+  PairingStructure structure(source, options, monitor);
   return evaluate(structure, output, monitor);
 }
 
@@ -188,9 +195,9 @@ std::unique_ptr<Structure> diagram_structure(const MetricSpace& source,
                                             options);
 }
 
-std::unique_ptr<Structure> pairing_structure(const MetricSpace& source, Index max_dim,
+std::unique_ptr<Structure> pairing_structure(const MetricSpace& source, const PairingOptions& options,
                                              Monitor& monitor) {
-  return std::make_unique<PairingStructure>(source, max_dim, monitor);
+  return std::make_unique<PairingStructure>(source, options, monitor);
 }
 
 }  // namespace cofacet

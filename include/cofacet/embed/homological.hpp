@@ -34,6 +34,13 @@ struct DiagramLossOptions {
   DiagramDistance distance = DiagramDistance::wasserstein;
 };
 
+struct PairingOptions {
+  Index max_dim = 0;
+  /// First multiply the output by the number that makes the loss least. Short distances in many
+  /// dimensions are longer than a plane has room for, and this keeps only their proportions.
+  bool free_scale = false;
+};
+
 /// The distance from `target` to the Rips diagram of the Euclidean points `output`. Infinite bars
 /// are left out. A bar that the output lacks has no edges, and so no gradient.
 /// @throws std::invalid_argument on a bad degree, bad bars or points that are not finite.
@@ -45,8 +52,7 @@ struct DiagramLossOptions {
 /// minimum spanning tree; each bar of a higher degree, up to `max_dim`, adds two. An edge whose
 /// length in `source` is not known is left out.
 /// @throws std::invalid_argument if the rows differ in number, or as `diagram_loss`.
-[[nodiscard]] LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output,
-                                           Index max_dim, Monitor& monitor);
+[[nodiscard]] LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output, const PairingOptions& options, Monitor& monitor);
 
 /// `diagram_loss` against the diagram of `source`, which it computes once.
 [[nodiscard]] std::unique_ptr<Structure> diagram_structure(const MetricSpace& source,
@@ -54,7 +60,7 @@ struct DiagramLossOptions {
                                                            Monitor& monitor);
 
 /// `pairing_loss`, with the critical edges of `source` computed once.
-[[nodiscard]] std::unique_ptr<Structure> pairing_structure(const MetricSpace& source, Index max_dim,
+[[nodiscard]] std::unique_ptr<Structure> pairing_structure(const MetricSpace& source, const PairingOptions& options,
                                                            Monitor& monitor);
 
 }  // namespace cofacet

@@ -132,7 +132,7 @@ StructureSum::StructureSum(const MetricSpace& space, std::span<const Index> rows
   add(preserve.metric, pooled && !pools_metric ? unit : 1, pools_metric,
       [&] { return metric_structure(pools_metric ? few : all, monitor); });
   add(preserve.pairing + kPairingInHomology * preserve.homology, 1, pooled,
-      [&] { return pairing_structure(few, options.pairing_dim, monitor); });
+      [&] { return pairing_structure(few, {options.pairing_dim, /*free_scale=*/true}, monitor); });
   for (Index degree = 1; degree <= options.max_dim && degree < options.n_components; ++degree) {
     add(preserve.diagram + preserve.homology, 1, pooled,
         [&] { return diagram_structure(few, {degree, options.distance}, monitor); });

@@ -190,7 +190,26 @@ class Placer {
   std::vector<double> rival_;
 };
 
+Matrix place_all(const MdsMap& map, const AnchorDistances& rows, bool are_anchors,
+                 Monitor& monitor) {
+  const Survey survey(map);
+  Matrix placed(rows.rows(), map.anchors.cols());
+  std::vector<std::unique_ptr<Placer>> placers(get_threads());
+  const auto place = [&](Index row, std::span<double> distances, int worker) {
+    if (!placers[worker]) placers[worker] = std::make_unique<Placer>(map, survey);
+    if (are_anchors) distances[row] = HUGE_VAL;
+    placers[worker]->place(row, distances, placed.row(row));
+  };
+  monitor.begin("placing rows", rows.rows());
+  rows.for_each_row(static_cast<int>(placers.size()), monitor, place);
+  return placed;
+}
+
 }  // namespace
+
+Matrix detail::place_anew(const MdsMap& map, const MetricSpace& anchors, Monitor& monitor) {
+  return place_all(map, AnchorDistances(anchors, every_row(size_of(anchors))), true, monitor);
+}
 
 Matrix place_rows(const MdsMap& map, const AnchorDistances& rows, Monitor& monitor) {
   const Index anchors = map.anchors.rows();
@@ -198,21 +217,12 @@ Matrix place_rows(const MdsMap& map, const AnchorDistances& rows, Monitor& monit
     reject("each row needs a distance to each of the ", anchors, " fitted rows, got ",
            rows.anchors(), ".");
   }
-  Matrix placed(rows.rows(), map.anchors.cols());
-  if (map.unit == 0) return placed;
+  if (map.unit == 0) return {rows.rows(), map.anchors.cols()};
   if (std::ssize(map.mean_squares) != (map.loss == MdsLoss::strain ? anchors : 0) ||
       (map.loss == MdsLoss::ordinal && (map.curve.rows() == 0 || map.curve.cols() != 2))) {
     reject("place_rows: the map is not one that mds has made.");
   }
-  const Survey survey(map);
-  std::vector<std::unique_ptr<Placer>> placers(get_threads());
-  monitor.begin("placing rows", rows.rows());
-  rows.for_each_row(static_cast<int>(placers.size()), monitor,
-                    [&](Index row, std::span<double> distances, int worker) {
-                      if (!placers[worker]) placers[worker] = std::make_unique<Placer>(map, survey);
-                      placers[worker]->place(row, distances, placed.row(row));
-                    });
-  return placed;
+  return place_all(map, rows, false, monitor);
 }
 
 }  // namespace cofacet

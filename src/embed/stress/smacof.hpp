@@ -39,6 +39,9 @@ class Smacof {
   Buffer<double> degrees_;  // Each row's weights, summed. Empty if all weights are 1.
 };
 
+/// Places each of the map's own anchors against the others, starting from the nearest of them.
+[[nodiscard]] Matrix place_anew(const MdsMap& map, const MetricSpace& anchors, Monitor& monitor);
+
 /// The target that `MdsMap::curve` gives a distance. It is linear between and beyond the knots.
 [[nodiscard]] double along_curve(const Matrix& curve, double distance);
 
