@@ -125,7 +125,9 @@ class DiagramStructure : public Structure {
 class PairingStructure : public Structure {
  public:
   PairingStructure(const MetricSpace& source, const PairingOptions& options, Monitor& monitor)
-      : source_(source), options_(options), edges_(critical_edges(source, options.max_dim, monitor)) {}
+      : source_(source),
+        options_(options),
+        edges_(critical_edges(source, options.max_dim, monitor)) {}
 
   double loss(const Matrix& output, Matrix& gradient, Monitor& monitor) override {
     if (output.rows() != size_of(source_)) {
@@ -183,8 +185,8 @@ LossAndGradient diagram_loss(std::span<const Bar> target, MatrixView output,
   return evaluate(structure, output, monitor);
 }
 
-LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output, const PairingOptions& options,
-                             Monitor& monitor) {
+LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output,
+                             const PairingOptions& options, Monitor& monitor) {
   PairingStructure structure(source, options, monitor);
   return evaluate(structure, output, monitor);
 }
@@ -195,8 +197,8 @@ std::unique_ptr<Structure> diagram_structure(const MetricSpace& source,
                                             options);
 }
 
-std::unique_ptr<Structure> pairing_structure(const MetricSpace& source, const PairingOptions& options,
-                                             Monitor& monitor) {
+std::unique_ptr<Structure> pairing_structure(const MetricSpace& source,
+                                             const PairingOptions& options, Monitor& monitor) {
   return std::make_unique<PairingStructure>(source, options, monitor);
 }
 

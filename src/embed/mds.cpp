@@ -169,8 +169,9 @@ MdsResult fit_all(const MetricSpace& space, const MdsOptions& options, Monitor& 
     if (options.loss == MdsLoss::absolute && !options.weights && fit.converged) {
       // Wrong distances can start a row on the wrong side of the others, where this loss holds it.
       const MdsMap map{options.loss, scaled(fit.points, table.unit()), table.unit()};
-      Smacof::Fit again = smacof.run(scaled(detail::place_anew(map, space, monitor), 1 / table.unit()),
-                                     options.max_iter - fit.iterations, options.eps);
+      Smacof::Fit again =
+          smacof.run(scaled(detail::place_anew(map, space, monitor), 1 / table.unit()),
+                     options.max_iter - fit.iterations, options.eps);
       again.iterations += fit.iterations;
       if (again.sums.loss < fit.sums.loss) fit = std::move(again);
     }

@@ -106,7 +106,9 @@ BOOST_AUTO_TEST_CASE(the_pairing_loss_has_its_gradient) {
   const PointCloud source(round_cloud(40, 3, 7).view());
   for (const Index max_dim : {0, 1, 2}) {
     check_gradient(
-        [&](const Matrix& output) { return pairing_loss(source, output.view(), {max_dim, max_dim != 1}, monitor); },
+        [&](const Matrix& output) {
+          return pairing_loss(source, output.view(), {max_dim, max_dim != 1}, monitor);
+        },
         round_cloud(40, 3, 9));
   }
 }
@@ -118,8 +120,9 @@ BOOST_AUTO_TEST_CASE(the_pairing_loss_reads_the_trees_of_both_sides) {
   // Edges 01 and one of 02 and 12 in the source, which differ by 4 and by 2 or 0; 02 and 12 here.
   const double value = pairing_loss(PointCloud({source, 3, 1}), {output, 3, 1}, {}, monitor).value;
   BOOST_TEST((value == (16 + 4 + 4) / 4.0 || value == (16 + 4) / 4.0));
-  BOOST_CHECK_THROW(static_cast<void>(pairing_loss(PointCloud({source, 3, 1}), {output, 2, 1}, {}, monitor)),
-                    std::invalid_argument);
+  BOOST_CHECK_THROW(
+      static_cast<void>(pairing_loss(PointCloud({source, 3, 1}), {output, 2, 1}, {}, monitor)),
+      std::invalid_argument);
 }
 
 BOOST_AUTO_TEST_CASE(a_sum_over_cells_has_the_gradient_of_its_output_and_its_zoom) {

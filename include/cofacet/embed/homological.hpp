@@ -52,7 +52,8 @@ struct PairingOptions {
 /// minimum spanning tree; each bar of a higher degree, up to `max_dim`, adds two. An edge whose
 /// length in `source` is not known is left out.
 /// @throws std::invalid_argument if the rows differ in number, or as `diagram_loss`.
-[[nodiscard]] LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output, const PairingOptions& options, Monitor& monitor);
+[[nodiscard]] LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output,
+                                           const PairingOptions& options, Monitor& monitor);
 
 /// `diagram_loss` against the diagram of `source`, which it computes once.
 [[nodiscard]] std::unique_ptr<Structure> diagram_structure(const MetricSpace& source,
@@ -60,7 +61,8 @@ struct PairingOptions {
                                                            Monitor& monitor);
 
 /// `pairing_loss`, with the critical edges of `source` computed once.
-[[nodiscard]] std::unique_ptr<Structure> pairing_structure(const MetricSpace& source, const PairingOptions& options,
+[[nodiscard]] std::unique_ptr<Structure> pairing_structure(const MetricSpace& source,
+                                                           const PairingOptions& options,
                                                            Monitor& monitor);
 
 }  // namespace cofacet

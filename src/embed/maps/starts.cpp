@@ -25,7 +25,8 @@ DistanceGraph near_pairs(const DistanceMatrix& distances, Monitor& monitor) {
   const Diagram loops = rips(distances, {}, monitor).diagrams[1];
   const auto length = [&](Index bar) { return loops.bars[bar].death - loops.bars[bar].birth; };
   for (Index bar = 0; bar < std::ssize(loops.bars) && 2 * length(bar) > length(0); ++bar) {
-    const auto [u, v] = std::minmax(loops.birth_simplices[2 * bar], loops.birth_simplices[2 * bar + 1]);
+    const auto [u, v] =
+        std::minmax(loops.birth_simplices[2 * bar], loops.birth_simplices[2 * bar + 1]);
     // A lesser loop that is born late is a fold of another, which its edge would pinch.
     if (bar > 0 && loops.bars[bar].birth > 2 * tree.back().length) continue;
     edges.push_back({static_cast<Vertex>(u), static_cast<Vertex>(v), loops.bars[bar].birth});

@@ -77,7 +77,9 @@ def test_one_structure_alone_is_its_own_method():
     assert_allclose(model.loss_, scaling.stress_ / np.sum(pdist(X) ** 2), rtol=1e-3)
     near = cf.Embedding(preserve="neighbors", random_state=0).fit(X)
     assert trustworthiness(X, near.embedding_) > 0.98 > trustworthiness(X, model.embedding_)
-    assert np.median(np.abs(near.transform(X + 0.01) - near.embedding_)) < 0.1 * near.embedding_.std()
+    assert (
+        np.median(np.abs(near.transform(X + 0.01) - near.embedding_)) < 0.1 * near.embedding_.std()
+    )
 
 
 def test_weights_trade_distances_against_neighbours():

@@ -99,7 +99,9 @@ def test_missing_distances_in_any_form_are_left_out(n):
     assert error_of(given.embedding_, X) < 1e-3
     for form in (np.where(np.triu(known), full, np.nan), sparse.csr_array(full * known)):
         assert_allclose(of_distances(form, eps=1e-12).embedding_, given.embedding_)
-    masked = cf.MDS(metric="precomputed", eps=1e-12).fit(np.where(known, full, 99 - 99 * np.eye(n)), weights=known)
+    masked = cf.MDS(metric="precomputed", eps=1e-12).fit(
+        np.where(known, full, 99 - 99 * np.eye(n)), weights=known
+    )
     assert error_of(masked.embedding_, X) < 1e-3
 
 
@@ -140,7 +142,9 @@ def test_non_metric_stress_is_that_of_an_isotonic_regression_with_ties_broken(n,
     lengths, weights = lengths[order], weights[order]
     fitted = isotonic_regression(lengths, weights=weights).x
     fitted /= np.sqrt(np.average(fitted**2, weights=weights))
-    assert_allclose(model.stress_**2, weights @ (lengths - fitted) ** 2 / (weights @ lengths**2), 1e-5)
+    assert_allclose(
+        model.stress_**2, weights @ (lengths - fitted) ** 2 / (weights @ lengths**2), 1e-5
+    )
 
 
 def test_landmarks_cost_little_stress_and_report_it():
@@ -174,7 +178,9 @@ def test_landmarks_find_the_few_rows_that_differ():
 def test_new_rows_in_the_plane_of_the_old_ones_are_placed_exactly(options, scale):
     X = cloud(90, 2) @ np.linalg.qr(cloud(70, 2))[0].T
     model = cf.MDS(**options).fit(scale * X[:60])
-    assert error_of(np.vstack([model.embedding_, model.transform(scale * X[60:])]) / scale, X) < 1e-3
+    assert (
+        error_of(np.vstack([model.embedding_, model.transform(scale * X[60:])]) / scale, X) < 1e-3
+    )
 
 
 def test_a_new_row_with_some_distances_missing_is_placed_by_the_others():
