@@ -26,5 +26,8 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_mds(module);
   cofacet::bindings::bind_graph_sets(module);
   cofacet::bindings::bind_embedding(module);
+  cofacet::bindings::bind_lens(module);
+  cofacet::bindings::bind_layers(module);
+  cofacet::bindings::bind_circuits(module);
   cofacet::bindings::bind_analysis(module);
 }

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cofacet import nn as nn
     from cofacet import plot as plot
     from cofacet._alpha import alpha as alpha
     from cofacet._analyze import Analysis as Analysis
@@ -96,6 +97,7 @@ _HOMES = {
     "hodge_rank": "_hodge_rank",
     "interleaving": "_forest.distance",
     "load": "_storage",
+    "nn": "nn",
     "pairwise": "_distances",
     "persistence": "_filtration",
     "plot": "plot",

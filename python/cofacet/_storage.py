@@ -21,7 +21,8 @@ _MANIFEST = "cofacet.json"
 class Storable(ABC):
     """A result that pickles and goes through `save` and `load`.
 
-    Its class or a base must be public in `cofacet`, under the name by which files refer to it.
+    Its class or a base must be public in `cofacet` or `cofacet.nn`, under the name by which files
+    refer to it.
     """
 
     @abstractmethod
@@ -88,8 +89,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 def _encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
     match value:
         case Storable():
-            names = (kind.__name__ for kind in type(value).__mro__)
-            if (name := next((name for name in names if name in cofacet.__all__), None)) is None:
+            if (name := next(filter(None, map(_public_name, type(value).__mro__)), None)) is None:
                 raise ValueError(f"a {type(value).__name__} is no result that cofacet could load.")
             return {"result": [name, _encode(value._state(), arrays)]}
         case np.ndarray():
@@ -103,13 +103,25 @@ def _encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
             return [_encode(item, arrays) for item in value]
         case float() if not math.isfinite(value):
             return {"float": repr(value)}
-    return value
+        case None | int() | float() | str():
+            return value
+    raise ValueError(
+        f"it holds a {type(value).__name__}, which cofacet.save cannot write, since a file holds "
+        "no code. Pickle it instead."
+    )
+
+
+def _public_name(kind: type) -> str | None:
+    if kind.__module__.startswith("cofacet.nn.") and kind.__name__ in cofacet.nn.__all__:
+        return f"nn.{kind.__name__}"
+    return kind.__name__ if kind.__name__ in cofacet.__all__ else None
 
 
 def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
     match value:
         case {"result": [name, state]}:
-            kind = getattr(cofacet, name) if name in cofacet.__all__ else None
+            home, word = (cofacet.nn, name[3:]) if name.startswith("nn.") else (cofacet, name)
+            kind = getattr(home, word) if word in home.__all__ else None
             if not (isinstance(kind, type) and issubclass(kind, Storable)):
                 raise ValueError(f"this version has no result of the kind {name!r}")
             return kind._from_state(_decode(state, archive))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ._stratification import Stratification
     from ._stratifier import Stratifier
 
-__all__ = ["barcode", "cochain", "cycle", "diagram", "strata"]
+__all__ = ["barcode", "cochain", "cycle", "diagram", "strata", "string_diagram"]
 
 _RULE_COLOR = "#aab2be"
 _UNITS = {"rips": "Distance", "alpha": "Radius"}
@@ -212,6 +212,27 @@ def strata(
     figure.draw(ax)
     if poset:
         draw_poset(axes_beside(ax), figure)
+    return ax
+
+
+def string_diagram(model: Any, *, depth: int = 1, ax: Axes | None = None) -> Axes:
+    """Draw a lens, expression, model or estimator of `cofacet.nn` as boxes and wires.
+
+    Data flows from left to right, and a dot copies it. Contexts run along the top, and parameters
+    enter from below. A `depth` of 2 opens the named layers that hold others.
+
+    Examples
+    --------
+    >>> import cofacet as cf
+    >>> ax = cf.plot.string_diagram(cf.nn.dense(8) >> cf.nn.relu >> cf.nn.dense(2))
+    >>> len(ax.patches)
+    3
+    """
+    from .nn._string_diagram import StringDiagram
+
+    figure = StringDiagram(model, as_integer("depth", depth))
+    ax = ax or _new_axes(figsize=figure.size)
+    figure.draw(ax)
     return ax
 
 

@@ -22,6 +22,8 @@ class JointTrainer {
   /// Of `options`, each player has its own `outputs`, `trainable` and `varying`.
   JointTrainer(Net net, std::vector<Player> players, const Feed& fixed = {},
                PlanOptions options = {}, Weights weights = {});
+  JointTrainer(JointTrainer&&) = default;
+  JointTrainer& operator=(JointTrainer&&) = default;
 
   /// One step of one player. Returns its loss before the update. Values that `batch` lacks stay
   /// as in that player's last step.

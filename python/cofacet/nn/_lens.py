@@ -1,0 +1,393 @@
+"""Lenses and parametric lenses: models that compose."""
+
+import inspect
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cofacet import _core
+from cofacet._arguments import as_integer
+from cofacet._plural import count
+from cofacet._storage import Storable
+from cofacet.nn._boxes import Boxes
+from cofacet.nn._data import (
+    Feed,
+    Weights,
+    as_feed,
+    as_matrix,
+    as_name,
+    as_seed,
+    as_weights,
+    on_pattern,
+)
+from cofacet.nn._expr import Expr, as_expr, input, is_symbolic
+from cofacet.nn._net import check_names, fed_names, net_from_state, net_state
+
+_DIFFERENTIABLE = (_core.ValueKind.dense, _core.ValueKind.sparse)
+
+
+class Gradients(NamedTuple):
+    """What a reverse pass gives. A sparse value has a sparse gradient, and indices have None."""
+
+    inputs: tuple[Any, ...]
+    weights: Weights
+    contexts: dict[str, Any]
+
+
+class Morphism(Storable):
+    """What `Lens` and `Para` share. Neither ever changes, and neither holds any weights."""
+
+    core: Any
+    # Whether the rows of its output stand for what those of its input do.
+    _keeps_space = False
+
+    @classmethod
+    def of(cls, core: Any) -> Self:
+        """Wrap an object of the core."""
+        morphism = cls.__new__(cls)
+        morphism.core = core
+        return morphism
+
+    @property
+    def n_inputs(self) -> int:
+        return len(self.core.ports())
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.core.outputs())
+
+    @property
+    def contexts(self) -> list[str]:
+        """The names of the contexts that it reads."""
+        return self._net().names("context")
+
+    def named(self, name: str) -> Self:
+        """Return it as one layer, which errors, weights and drawings call `name`."""
+        if "/" in as_name(name) or "." in name:
+            raise ValueError(f"name must hold neither '/' nor '.', got {name!r}.")
+        return self.of(self.core.named(name))
+
+    def __call__(self, *inputs: Any, **keywords: Any) -> Any:
+        """Apply it to expressions, which gives expressions; on arrays this is `forward`."""
+        if keywords or (inputs and not any(map(is_symbolic, inputs))):
+            return self.forward(*inputs, **keywords)
+        operands = [as_expr(x) for x in inputs]
+        space = operands[0].space if self._keeps_space and operands else None
+        return _one_or_all([Expr(y, space) for y in self.core.apply([x.core for x in operands])])
+
+    def init(self, /, *inputs: Any, seed: int | None = 0, **contexts: Any) -> Weights:
+        """Return random first weights by name, in the shapes that this data calls for."""
+        net, options = self._net(), _options(seed, training=False)
+        return _core.Plan(net, self._feed(net, inputs, contexts), options, {}).weights()
+
+    def forward(
+        self,
+        /,
+        *inputs: Any,
+        weights: Mapping[str, ArrayLike] | None = None,
+        training: bool = False,
+        seed: int | None = 0,
+        **contexts: Any,
+    ) -> Any:
+        """Compute the output in float64: a matrix, or a tuple of them.
+
+        Weights that are left out are those of `init`. `training` turns dropout on.
+        """
+        if self.n_outputs == 0:
+            return ()
+        net, options = self._net(), _options(seed, training)
+        plan = _run(net, self._feed(net, inputs, contexts), options, weights)
+        return _one_or_all([plan.output(which) for which in range(self.n_outputs)])
+
+    def reverse(
+        self,
+        /,
+        *inputs: Any,
+        dy: Any = None,
+        weights: Mapping[str, ArrayLike] | None = None,
+        training: bool = False,
+        seed: int | None = 0,
+        **contexts: Any,
+    ) -> Gradients:
+        """Carry the gradient `dy` of the output back to the inputs, weights and contexts.
+
+        With several outputs `dy` is a tuple. By default it is all ones, as for a loss.
+        """
+        net, options = self._net(), _options(seed, training)
+        feed = self._feed(net, inputs, contexts)
+        seeds = [None] * self.n_outputs if dy is None else [dy] if self.n_outputs == 1 else dy
+        if len(seeds) != self.n_outputs:
+            raise ValueError(f"dy must be a tuple of {self.n_outputs} matrices, got {len(seeds)}.")
+        sums: dict[str, Any] = {
+            name: np.zeros_like(datum.values())
+            for name, datum in feed.items()
+            if datum.shape.kind in _DIFFERENTIABLE
+        }
+        found: dict[str, Any] = {}
+        if self.n_outputs > 0:
+            options.reversible = True
+            options.differentiate = [name for name in sums if name in fed_names(net)]
+            plan = _run(net, feed, options, weights)
+            for which, given in enumerate(seeds):
+                start = np.ones_like(plan.output(which)) if given is None else given
+                plan.reverse(which, as_matrix("dy", start))
+                for name in options.differentiate:
+                    sums[name] += plan.gradient(name)
+                for name in plan.trainable():
+                    found[name] = found.get(name, 0) + plan.gradient(name)
+        for name, datum in feed.items():
+            if datum.shape.kind == _core.ValueKind.sparse:
+                sums[name] = on_pattern(datum, sums[name])
+        of_contexts = {name: sums.get(name) for name in contexts}
+        return Gradients(tuple(map(sums.get, self._ports())), found, of_contexts)
+
+    def summary(self, /, *inputs: Any, **contexts: Any) -> str:
+        """Return the table that `print` shows, with the shapes for this data."""
+        net = self._net()
+        return Boxes(net, self._ports(), net.shapes(self._feed(net, inputs, contexts))).table()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._boxes().line()})"
+
+    def __str__(self) -> str:
+        return self._boxes().table()
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+    def _boxes(self, depth: int = 1) -> Boxes:
+        return Boxes(self._net(), self._ports(), depth=depth)
+
+    def _ports(self) -> list[str]:
+        return ["X"] if self.n_inputs == 1 else [f"X[{i}]" for i in range(self.n_inputs)]
+
+    def _inputs(self) -> list[_core.Expr]:
+        return [input(name).core for name in self._ports()]
+
+    def _net(self) -> _core.Net:
+        return _core.Net(self.core.apply(self._inputs()))
+
+    def _feed(self, net: _core.Net, inputs: Sequence[Any], contexts: dict[str, Any]) -> Feed:
+        if len(inputs) != self.n_inputs:
+            raise ValueError(f"it takes {count(self.n_inputs, 'input')}, got {len(inputs)}.")
+        check_names(
+            "context", contexts, [name for name in fed_names(net) if name not in self._ports()]
+        )
+        return as_feed(dict(zip(self._ports(), inputs, strict=True)) | contexts)
+
+    @abstractmethod
+    def _as_para(self) -> _core.Para: ...
+
+    def _state(self) -> dict[str, Any]:
+        inputs = self._inputs()
+        para = _core.Para(_core.Lens(inputs, inputs), []).then(self._as_para())
+        net = _core.Net(para.outputs() + inputs + para.parameters())
+        return {"net": net_state(net), "inputs": self.n_inputs, "outputs": self.n_outputs}
+
+    @staticmethod
+    def _parts(state: dict[str, Any]) -> tuple[_core.Lens, list[_core.Expr]]:
+        wires = net_from_state(state["net"]).expressions()
+        ports, parameters = state["outputs"], state["outputs"] + state["inputs"]
+        if not 0 <= ports <= parameters <= len(wires):
+            raise ValueError("its numbers of inputs and outputs do not fit its net")
+        return _core.Lens(wires[ports:parameters], wires[:ports]), wires[parameters:]
+
+
+class Lens(Morphism):
+    """A forward map, and with it the reverse map of gradients.
+
+    ``f >> g`` runs one after the other, and ``f & g`` side by side. Weights that a lens reads are
+    shared by all its uses; see `Para` for private ones.
+
+    Parameters
+    ----------
+    body : callable
+        Called once, with an `Expr` for each input. It returns one, or a tuple of them.
+    inputs : int, optional
+        By default, as many as `body` has arguments.
+    name : str, optional
+        See `named`.
+
+    Examples
+    --------
+    >>> from cofacet import nn
+    >>> square = nn.Lens.copy() >> nn.Lens(lambda a, b: a * b)
+    >>> square([[3.0]]).tolist(), square.reverse([[3.0]]).inputs[0].tolist()
+    ([[9.0]], [[6.0]])
+    """
+
+    core: _core.Lens
+
+    def __init__(
+        self, body: Callable[..., Any], *, inputs: int | None = None, name: str | None = None
+    ) -> None:
+        self.core = _core.Lens(*_traced(body, inputs))
+        if name is not None:
+            self.core = self.named(name).core
+
+    @staticmethod
+    def identity(wires: int = 1) -> "Lens":
+        return Lens.of(_core.Lens.identity(as_integer("wires", wires)))
+
+    @staticmethod
+    def copy(copies: int = 2) -> "Lens":
+        """One wire to many. Its reverse adds."""
+        return Lens.of(_core.Lens.copy(as_integer("copies", copies)))
+
+    @staticmethod
+    def discard() -> "Lens":
+        """One wire to none. Its reverse is zero."""
+        return Lens.of(_core.Lens.discard())
+
+    @staticmethod
+    def swap() -> "Lens":
+        return Lens.of(_core.Lens.swap())
+
+    @overload
+    def __rshift__(self, other: "Lens") -> "Lens": ...
+    @overload
+    def __rshift__(self, other: "Para") -> "Para": ...
+    def __rshift__(self, other: Any) -> Any:
+        if isinstance(other, Lens):
+            return Lens.of(self.core.then(other.core))
+        return as_para("f", self) >> other
+
+    @overload
+    def __and__(self, other: "Lens") -> "Lens": ...
+    @overload
+    def __and__(self, other: "Para") -> "Para": ...
+    def __and__(self, other: Any) -> Any:
+        if isinstance(other, Lens):
+            return Lens.of(self.core.beside(other.core))
+        return as_para("f", self) & other
+
+    def _as_para(self) -> _core.Para:
+        return _core.Para(self.core, [])
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls.of(cls._parts(state)[0])
+
+
+class Para(Morphism):
+    """A lens with private parameters: each use has its own, so ``layer >> layer`` has two sets.
+
+    The weights that `body` makes are private; those made outside it stay shared. The arguments are
+    those of `Lens`.
+
+    Examples
+    --------
+    >>> from cofacet import nn
+    >>> layer = nn.Para(lambda x: nn.tanh(x @ nn.weight(2, 2)), name="layer")
+    >>> list((layer >> layer).init([[1, 2]]))
+    ['layer.weight', 'layer_2.weight']
+    >>> cell = layer.tied()
+    >>> list((cell >> cell).init([[1, 2]]))
+    ['layer.weight']
+    """
+
+    core: _core.Para
+
+    def __init__(
+        self, body: Callable[..., Any], *, inputs: int | None = None, name: str | None = None
+    ) -> None:
+        self.core = _core.Para(*_traced(body, inputs))
+        if name is not None:
+            self.core = self.named(name).core
+
+    @property
+    def parameters(self) -> tuple[Expr, ...]:
+        """The private parameters, in the order that `opened` and `reparametrized` use."""
+        return tuple(map(Expr, self.core.parameters()))
+
+    def tied(self) -> Lens:
+        """Return a lens with one new set of parameters, which all its uses share."""
+        return Lens.of(self.core.tied())
+
+    def opened(self) -> Lens:
+        """Return the lens f(p, x), whose first inputs are the parameters."""
+        return Lens.of(self.core.opened())
+
+    def reparametrized(self, source: "Lens | Para") -> "Para":
+        """Compute the parameters by `source`, which has an output for each.
+
+        The inputs of a `Lens` become the new parameters, so ``Lens.copy()`` ties two weights. A
+        `Para` has no inputs, and brings parameters of its own, such as the factors of a product.
+        """
+        if isinstance(source, Lens):
+            return Para.of(self.core.reparametrized(source.core))
+        core = as_para("source", source).core
+        if source.n_inputs:
+            raise ValueError(f"a Para as source must have no inputs, got {source.n_inputs}.")
+        return Para.of(self.core.reparametrized(core.outputs(), core.parameters()))
+
+    def __rshift__(self, other: "Lens | Para") -> "Para":
+        return Para.of(self.core.then(as_para("in f >> g, g", other).core))
+
+    def __and__(self, other: "Lens | Para") -> "Para":
+        return Para.of(self.core.beside(as_para("in f & g, g", other).core))
+
+    def _as_para(self) -> _core.Para:
+        return self.core
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        return cls.of(_core.Para(*cls._parts(state)))
+
+
+def as_para(name: str, model: Any) -> Para:
+    """Return a `Lens` or a `Para` as a `Para`."""
+    if not isinstance(model, Morphism):
+        raise ValueError(
+            f"{name} must be a Lens or a Para, such as nn.dense(8) >> nn.relu, got {model!r}. "
+            "Call a layer's function to make the layer, and wrap your own in nn.Para."
+        )
+    return Para.of(model._as_para())
+
+
+def count_arguments(function: Any) -> int:
+    """Return how many arguments it needs."""
+    if isinstance(function, np.ufunc):
+        return function.nin
+    kinds = inspect.Parameter
+    arguments = inspect.signature(function).parameters.values()
+    if any(argument.kind == kinds.VAR_POSITIONAL for argument in arguments):
+        raise ValueError("the function takes any number of arguments. Say how many with inputs=.")
+    positional = [item for item in arguments if item.kind <= kinds.POSITIONAL_OR_KEYWORD]
+    return sum(argument.default is kinds.empty for argument in positional)
+
+
+def _traced(body: Any, inputs: int | None) -> tuple[int, Callable[[Any], list[_core.Expr]]]:
+    if not callable(body):
+        raise ValueError(f"body must be a function of expressions, got {body!r}.")
+
+    def traced(ports: Sequence[_core.Expr]) -> list[_core.Expr]:
+        result = body(*map(Expr, ports))
+        outputs = result if isinstance(result, tuple | list) else [result]
+        if not all(map(is_symbolic, outputs)):
+            raise ValueError(f"body must return an Expr or a tuple of them, got {result!r}.")
+        return [as_expr(output).core for output in outputs]
+
+    return count_arguments(body) if inputs is None else as_integer("inputs", inputs), traced
+
+
+def _one_or_all(items: list[Any]) -> Any:
+    return items[0] if len(items) == 1 else tuple(items)
+
+
+def _options(seed: Any, training: bool) -> _core.PlanOptions:
+    options = _core.PlanOptions()
+    options.precision, options.reversible = _core.Precision.float64, False
+    options.seed, options.training = as_seed("seed", seed), bool(training)
+    return options
+
+
+def _run(net: _core.Net, feed: Feed, options: _core.PlanOptions, weights: Any) -> _core.Plan:
+    values = as_weights(weights)
+    check_names("parameter", values, net.names("parameter"))
+    plan = _core.Plan(net, feed, options, values)
+    plan.forward()
+    return plan

@@ -1,0 +1,43 @@
+"""Losses: lenses from a prediction and its label to one number."""
+
+from typing import Any
+
+from cofacet import _core
+from cofacet.nn._data import as_matrix
+from cofacet.nn._expr import apply_op, is_symbolic
+from cofacet.nn._lens import Lens
+
+
+class Loss(Lens):
+    """A built-in loss. As an expression it also takes a `sample_weight`, where 0 masks a row."""
+
+    def __init__(self, op: str) -> None:
+        self.core = _core.Lens.loss(op)
+
+    def __call__(self, *inputs: Any, sample_weight: Any = None, **keywords: Any) -> Any:
+        if sample_weight is None:
+            return super().__call__(*inputs, **keywords)
+        if not is_symbolic(sample_weight):
+            sample_weight = as_matrix("sample_weight", sample_weight)
+        return weighted(self)(*inputs, sample_weight, **keywords)
+
+    def named(self, name: str) -> Any:
+        return Lens.of(self.core).named(name)
+
+
+def weighted(loss: Lens) -> Lens:
+    """Return a built-in loss with the weights as a third input. It may have come from a file."""
+    nodes = loss._net().nodes()
+    op = nodes[-1].op
+    if len(nodes) != 3 or op not in ("mse", "mae", "cross_entropy", "binary_cross_entropy"):
+        raise ValueError(
+            "loss must be a built-in one for sample_weight, or to hold out rows of a graph. "
+            "Write a weighted loss of your own as an expression, and use nn.train."
+        )
+    return Lens(lambda z, y, weights: apply_op(op, z, y, weights))
+
+
+mse = Loss("mse")
+mae = Loss("mae")
+cross_entropy = Loss("cross_entropy")
+binary_cross_entropy = Loss("binary_cross_entropy")
