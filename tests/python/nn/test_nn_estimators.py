@@ -135,7 +135,7 @@ def test_it_is_saved_pickled_and_copied(tmp_path):
 
 def test_a_diverging_loss_is_an_error_and_leaves_no_model():
     model = nn.Regressor(nn.dense(1)).fit(X, Y)
-    with pytest.raises(ValueError, match="diverge|finite"):
+    with pytest.raises(ValueError, match=r"diverge|finite"):
         model.set_params(optimizer=nn.descent(100)).fit(X, Y)
     with pytest.raises(NotFittedError):
         model.predict(X)
