@@ -54,16 +54,27 @@ class Copier {
 
   Expr copy(const Expr& expr, Exprs inputs) {
     NetNode node = expr.node();
+    if (node.op == Op::parameter && node.name.starts_with(node.layer + '.')) {
+      node.name.erase(0, node.layer.size() + 1);  // It came from a Net, which will name it again.
+    }
+    std::vector<std::uint64_t> uses = ExprAccess::term(expr).layer_uses;
+    uses.resize(levels(node.layer));
+    for (std::uint64_t& use : uses) {
+      use = uses_.try_emplace(use, ExprAccess::next_serial()).first->second;
+    }
+    uses.insert(uses.begin(), levels(prefix_), prefix_use_);
     if (!prefix_.empty()) node.layer = node.layer.empty() ? prefix_ : prefix_ + '/' + node.layer;
-    std::uint64_t& use = uses_[ExprAccess::term(expr).layer_use];
-    if (use == 0) use = ExprAccess::next_serial();
-    const bool in_layer = !node.layer.empty();
     Expr copied(std::move(node), std::move(inputs));
-    ExprAccess::term(copied).layer_use = in_layer ? use : 0;
+    ExprAccess::term(copied).layer_uses = std::move(uses);
     return copied;
   }
 
+  static Index levels(const std::string& layer) {
+    return layer.empty() ? 0 : 1 + std::ranges::count(layer, '/');
+  }
+
   std::string prefix_;
+  std::uint64_t prefix_use_ = ExprAccess::next_serial();
   std::unordered_map<const void*, Expr> copies_;
   std::unordered_map<std::uint64_t, std::uint64_t> uses_;
 };
@@ -193,7 +204,7 @@ Para Para::reparametrized(const Lens& source) const {
     if (fed == source.outputs().end()) reject("reparametrized: an input of the lens is unused.");
     const Expr& old = parameters_[fed - source.outputs().begin()];
     kept.emplace_back(old.node());
-    ExprAccess::term(kept.back()).layer_use = ExprAccess::term(old).layer_use;
+    ExprAccess::term(kept.back()).layer_uses = ExprAccess::term(old).layer_uses;
   }
   return reparametrized(source.apply(kept), kept);
 }

@@ -29,6 +29,42 @@ class UniqueNames {
   std::map<std::string, Index> uses_;
 };
 
+/// Numbers the layers that share a name, level by level: "block_2/dense".
+class LayerNames {
+ public:
+  std::string of(const Expr& expr) {
+    const std::string& wanted = expr.node().layer;
+    const std::vector<std::uint64_t>& uses = ExprAccess::term(expr).layer_uses;
+    std::string path;
+    for (std::size_t begin = 0, level = 0; begin < wanted.size(); ++level) {
+      const std::size_t end = std::min(wanted.find('/', begin + 1), wanted.size());
+      path.append(wanted, begin, end - begin);
+      std::string& name = given_[{level < uses.size() ? uses[level] : 0, path}];
+      if (name.empty()) name = names_.take(path);
+      path = name;
+      begin = end;
+    }
+    return path;
+  }
+
+ private:
+  std::map<std::pair<std::uint64_t, std::string>, std::string> given_;
+  UniqueNames names_;
+};
+
+/// The first use of its own layer that reads each parameter. A tied one is named after that.
+std::unordered_map<const void*, const Expr*> first_readers(const Exprs& order) {
+  std::unordered_map<const void*, const Expr*> readers;
+  for (const Expr& expr : order) {
+    for (const Expr& input : expr.inputs()) {
+      if (input.node().op == Op::parameter && input.node().layer == expr.node().layer) {
+        readers.emplace(input.id(), &expr);
+      }
+    }
+  }
+  return readers;
+}
+
 void merge_type(std::string& kept, const std::string& other, const std::string& name) {
   if (kept.empty()) kept = other;
   if (!other.empty() && other != kept) {
@@ -138,10 +174,11 @@ const std::vector<Expr>& Expr::inputs() const { return term_->inputs; }
 Net::Net(const Exprs& outputs) {
   std::unordered_map<const void*, Index> places;
   std::map<std::string, Index> fed;
-  std::map<std::pair<std::uint64_t, std::string>, std::string> layers;
-  UniqueNames layer_names;
+  LayerNames layer_names;
   UniqueNames leaf_names;
-  for (const Expr& expr : ExprAccess::in_order(outputs)) {
+  const Exprs order = ExprAccess::in_order(outputs);
+  const auto readers = first_readers(order);
+  for (const Expr& expr : order) {
     NetNode node = expr.node();
     if (detail::is_fed(node.op)) {
       node.layer.clear();
@@ -153,8 +190,8 @@ Net::Net(const Exprs& outputs) {
       }
     }
     if (!node.layer.empty()) {
-      std::string& layer = layers[{ExprAccess::term(expr).layer_use, node.layer}];
-      if (layer.empty()) layer = layer_names.take(node.layer);
+      const auto reader = readers.find(expr.id());
+      const std::string layer = layer_names.of(reader == readers.end() ? expr : *reader->second);
       if (node.op == Op::parameter && !node.name.starts_with(node.layer + '.')) {
         node.name = layer + '.' + node.name;
       }

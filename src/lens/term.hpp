@@ -9,8 +9,9 @@ namespace cofacet::nn {
 struct Expr::Term {
   NetNode node;
   Exprs inputs;
-  std::uint64_t serial = 0;     ///< Later terms have larger ones.
-  std::uint64_t layer_use = 0;  ///< Tells apart the layers that share a name.
+  std::uint64_t serial = 0;  ///< Later terms have larger ones.
+  /// For each level of its layer, what tells that apart from others of the same name.
+  std::vector<std::uint64_t> layer_uses;
 
   ~Term();
 };
