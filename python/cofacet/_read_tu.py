@@ -59,28 +59,35 @@ def read_tu(
     >>> graphs, y.tolist()
     ([Graph(2 nodes, 1 edge), Graph(1 node, 0 edges)], [7, 9])
     """
-    parts = [*_NEEDED, "graph_labels"]
-    parts += ["node_labels"] * bool(node_labels) + ["node_attributes"] * bool(attributes)
-    name, files = _read_files(Path(path), parts)
+    return tu_graphs(*read_tu_files(Path(path), bool(node_labels), bool(attributes)))
+
+
+def tu_graphs(name: str, files: dict[str, bytes]) -> tuple[list[Graph], NDArray[np.int64] | None]:
     with progress_bar() as progress:
         fields = _core.parse_tu(name, files, progress)
     return from_core(fields), fields["labels"] if "graph_labels" in files else None
 
 
 def is_tu_set(path: Path) -> bool:
-    """Tell whether `path` is, or holds, the edges of a set."""
+    """Tell whether `path` can only be meant as a set. No other input is a folder."""
     if path.is_dir():
-        return bool(_prefixes(_listing(path)))
+        return True
     if path.is_file() and zipfile.is_zipfile(path):
         try:
             with zipfile.ZipFile(path) as archive:
                 return bool(_prefixes(archive.namelist()))
         except zipfile.BadZipFile:
             return False
-    return path.name.endswith(_EDGES)
+    indicator = f"{path.name.removesuffix(_EDGES)}_graph_indicator.txt"
+    return path.name.endswith(_EDGES) and (path.parent / indicator).exists()
 
 
-def _read_files(path: Path, parts: list[str]) -> tuple[str, dict[str, bytes]]:
+def read_tu_files(
+    path: Path, node_labels: bool = True, attributes: bool = True
+) -> tuple[str, dict[str, bytes]]:
+    """Return the name of the set, and each of its files by its part, such as "graph_labels"."""
+    parts = [*_NEEDED, "graph_labels"]
+    parts += ["node_labels"] * node_labels + ["node_attributes"] * attributes
     if path.is_dir():
         return _choose(path, _listing(path), parts, lambda name: (path / name).read_bytes())
     size = path.stat().st_size

@@ -46,9 +46,11 @@ class Weigher {
       const DegreeWeights g = *factors;
       const double of_high = g.max + g.sum + g.difference;
       const double of_low = g.min + g.sum - g.difference;
-      return weigh([&](Index /*edge*/, Vertex u, Vertex v) {
-        const double low = std::min(degrees[u], degrees[v]);
-        const double high = std::max(degrees[u], degrees[v]);
+      real_degrees_.assign(degrees.begin(), degrees.end());
+      return weigh([=, real = real_degrees_.data()](Index /*edge*/, Vertex u, Vertex v) {
+        const double gap = std::abs(real[u] - real[v]);
+        const double high = (real[u] + real[v] + gap) / 2;  // Exact, and needs no branch.
+        const double low = high - gap;
         return of_high * high + of_low * low + g.squares * (low * low + high * high) + g.difference;
       });
     }
@@ -94,6 +96,7 @@ class Weigher {
 
   const EdgeWeighting& weight_;
   SimpleEdges simple_;
+  std::vector<double> real_degrees_;
   Buffer<WeightedEdge> edges_;
   std::unordered_map<std::uint64_t, double> answers_;
 };
@@ -130,9 +133,10 @@ class Thinner {
     constexpr double kNone = std::numeric_limits<double>::infinity();
     lowest_.assign(nodes, {0, 0, kNone});
     for (const WeightedEdge& edge : edges) {
-      for (const Vertex set : {set_of_[edge.u], set_of_[edge.v]}) {
-        if (edge.length < lowest_[set].length) lowest_[set] = edge;
-      }
+      WeightedEdge& first = lowest_[set_of_[edge.u]];
+      WeightedEdge& second = lowest_[set_of_[edge.v]];
+      if (edge.length < first.length) first = edge;
+      if (edge.length < second.length) second = edge;
     }
     for (const WeightedEdge& edge : lowest_) {
       if (sets_.join(edge.u, edge.v)) spanning_.push_back(edge);
