@@ -119,7 +119,9 @@ def tables(records: list[Record]) -> str:
     arranged = {name: arrange(own) for name, own in sets.items() if own}
     parts = []
     for title, columns in COLUMNS.items():
-        rows = [[name, *(cell(runs) for cell in columns.values())] for name, runs in arranged.items()]
+        rows = [
+            [name, *(cell(runs) for cell in columns.values())] for name, runs in arranged.items()
+        ]
         lines = ["| " + " | ".join(row) + " |" for row in [["Set", *columns], *rows]]
         lines.insert(1, "|---" * (len(columns) + 1) + "|")
         parts += [title, "\n".join(lines)]

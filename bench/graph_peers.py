@@ -122,7 +122,9 @@ def dgcnn(job: Task, compressed: bool) -> list[Any]:
         for _ in range(job.epochs):
             for batch in loader:
                 adam.zero_grad()
-                torch.nn.functional.cross_entropy(_scores(net, batch, compressed), batch.y).backward()
+                torch.nn.functional.cross_entropy(
+                    _scores(net, batch, compressed), batch.y
+                ).backward()
                 adam.step()
         net.eval()
         with torch.no_grad():

@@ -76,7 +76,9 @@ def our_dgcnn(job: graph_peers.Task) -> list[Any]:
 
     right = []
     for train, test in job.splits:
-        model = cf.GraphClassifier(k=job.k, max_iter=job.epochs, early_stopping=False, random_state=0)
+        model = cf.GraphClassifier(
+            k=job.k, max_iter=job.epochs, early_stopping=False, random_state=0
+        )
         model.fit([job.graphs[i] for i in train], job.y[train])
         right.append(model.predict([job.graphs[i] for i in test]) == job.y[test])
     return right

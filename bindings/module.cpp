@@ -29,5 +29,6 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_lens(module);
   cofacet::bindings::bind_layers(module);
   cofacet::bindings::bind_circuits(module);
+  cofacet::bindings::bind_graph_nets(module);
   cofacet::bindings::bind_analysis(module);
 }

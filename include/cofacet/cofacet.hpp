@@ -108,6 +108,8 @@
 #include <cofacet/metric/spanning_tree.hpp>
 #include <cofacet/metric/subspace.hpp>
 #include <cofacet/metric/typical_distance.hpp>
+#include <cofacet/nets/graph_classifier.hpp>
+#include <cofacet/nets/graph_nets.hpp>
 #include <cofacet/strata/explanation.hpp>
 #include <cofacet/strata/stratification.hpp>
 #include <cofacet/strata/stratifier.hpp>

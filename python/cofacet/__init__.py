@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from cofacet._forest.distance import interleaving as interleaving
     from cofacet._forest.result import Forest as Forest
     from cofacet._graph import Graph as Graph
+    from cofacet._graph_classifier import GraphClassifier as GraphClassifier
     from cofacet._graph_forest import graph_forest as graph_forest
     from cofacet._hierarchical import HierarchicalClustering as HierarchicalClustering
     from cofacet._hodge_rank import HodgeRank as HodgeRank
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
     from cofacet._read_complex import read_complex as read_complex
     from cofacet._read_tu import read_tu as read_tu
     from cofacet._rips import rips as rips
+    from cofacet._select_weighting import WeightingChoice as WeightingChoice
+    from cofacet._select_weighting import select_weighting as select_weighting
     from cofacet._storage import load as load
     from cofacet._storage import save as save
     from cofacet._stratification import Stratification as Stratification
@@ -69,6 +72,7 @@ _HOMES = {
     "Forest": "_forest.result",
     "ForestTransformer": "_transformers",
     "Graph": "_graph",
+    "GraphClassifier": "_graph_classifier",
     "HeatSolver": "_calculus.solvers",
     "HierarchicalClustering": "_hierarchical",
     "HodgeDecomposition": "_calculus.solutions",
@@ -87,6 +91,7 @@ _HOMES = {
     "Stratification": "_stratification",
     "Stratifier": "_stratifier",
     "TimeDelayEmbedding": "_transformers",
+    "WeightingChoice": "_select_weighting",
     "alpha": "_alpha",
     "analyze": "_analyze",
     "bottleneck": "_distances",
@@ -106,6 +111,7 @@ _HOMES = {
     "rips": "_rips",
     "rips_forest": "_forest.build",
     "save": "_storage",
+    "select_weighting": "_select_weighting",
     "set_threads": "_threads",
     "sinkhorn": "_distances",
     "sliced_wasserstein": "_distances",
