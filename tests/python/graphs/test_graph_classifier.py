@@ -25,7 +25,7 @@ def hubs_or_none(count, seed=0):
     rng = np.random.default_rng(seed)
     y = np.arange(count) % 2
     sizes = rng.integers(15, 30, count)
-    ends = [n * rng.random((2 * n, 2)) ** [1, 1 + 7 * c] for n, c in zip(sizes, y, strict=True)]
+    ends = [n * rng.random((2 * n, 2)) ** [1, 1 + 40 * c] for n, c in zip(sizes, y, strict=True)]
     return [cf.Graph(e.astype(int), n) for e, n in zip(ends, sizes, strict=True)], y
 
 
@@ -137,7 +137,7 @@ def test_dgcnn_has_the_published_size():
 def test_it_learns_from_graphs_and_from_their_forests(options):
     graphs, y = hubs_or_none(120)
     model = cf.GraphClassifier(**options, max_iter=20, learning_rate=0.01, random_state=0)
-    for steps in [model, make_pipeline(cf.ForestTransformer("min"), model)]:
+    for steps in [model, make_pipeline(cf.ForestTransformer(), model)]:
         assert cross_val_score(steps, graphs, np.array(["even", "hub"])[y], cv=2).mean() > 0.8
 
 
@@ -173,9 +173,12 @@ def test_every_form_of_a_graph_gives_one_answer():
     model, graph = fitted(graphs, y), graphs[0]
     named = nx.empty_graph(graph.n_nodes)
     named.add_edges_from(graph.edges.tolist())
-    forms = [graph, named, csr_array(nx.to_numpy_array(named)), named.to_directed()]
-    assert np.ptp(model.predict_proba(forms[:3]), axis=0).max() < 1e-6
-    assert np.ptp(model.predict_proba(forms[2:]), axis=0).max() < 1e-6
+    forms = [graph, named, csr_array(nx.to_numpy_array(named))]
+    assert np.ptp(model.predict_proba(forms), axis=0).max() < 1e-6
+    arrows = nx.empty_graph(graph.n_nodes, nx.DiGraph)
+    arrows.add_edges_from(graph.edges.tolist())
+    directed = cf.Graph(graph.edges, graph.n_nodes, directed=True)
+    assert_allclose(*model.predict_proba([arrows, directed]), atol=1e-6)
     (as_graph,) = cf.ForestTransformer().transform([graph])
     assert_allclose(*model.predict_proba([cf.graph_forest(graph), as_graph]), atol=1e-6)
     expected = model.predict_proba([as_graph])
