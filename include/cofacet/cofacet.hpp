@@ -45,12 +45,13 @@
 #include <cofacet/diagram/bars.hpp>
 #include <cofacet/diagram/distances.hpp>
 #include <cofacet/diagram/features.hpp>
+#include <cofacet/diagram/gradient.hpp>
+#include <cofacet/embed/affinities.hpp>
 #include <cofacet/embed/embedding.hpp>
+#include <cofacet/embed/fidelity.hpp>
 #include <cofacet/embed/homological.hpp>
 #include <cofacet/embed/mds.hpp>
-    =======
-#include <cofacet/diagram/gradient.hpp>
-    >>>>>>> 5baa7db (Give the edges that carry a diagram's gradient, and the gradient of Wasserstein distances)
+#include <cofacet/embed/tsne.hpp>
 #include <cofacet/forest/clustering.hpp>
 #include <cofacet/forest/component.hpp>
 #include <cofacet/forest/forest.hpp>

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from cofacet._distances import wasserstein as wasserstein
     from cofacet._embed.embedding import Embedding as Embedding
     from cofacet._embed.mds import MDS as MDS
+    from cofacet._fidelity import Fidelity as Fidelity
+    from cofacet._fidelity import fidelity as fidelity
     from cofacet._filtration import persistence as persistence
     from cofacet._forest.build import forest as forest
     from cofacet._forest.build import rips_forest as rips_forest
@@ -58,6 +60,7 @@ if TYPE_CHECKING:
     from cofacet._transformers import PersistenceImage as PersistenceImage
     from cofacet._transformers import RipsPersistence as RipsPersistence
     from cofacet._transformers import TimeDelayEmbedding as TimeDelayEmbedding
+    from cofacet._tsne import TSNE as TSNE
 
 __version__ = "0.1.0"
 
@@ -71,6 +74,7 @@ _HOMES = {
     "Embedding": "_embed.embedding",
     "Forest": "_forest.result",
     "ForestTransformer": "_transformers",
+    "Fidelity": "_fidelity",
     "Graph": "_graph",
     "GraphClassifier": "_graph_classifier",
     "HeatSolver": "_calculus.solvers",
@@ -90,12 +94,14 @@ _HOMES = {
     "Solution": "_calculus.solutions",
     "Stratification": "_stratification",
     "Stratifier": "_stratifier",
+    "TSNE": "_tsne",
     "TimeDelayEmbedding": "_transformers",
     "WeightingChoice": "_select_weighting",
     "alpha": "_alpha",
     "analyze": "_analyze",
     "bottleneck": "_distances",
     "cubical": "_cubical",
+    "fidelity": "_fidelity",
     "forest": "_forest.build",
     "get_threads": "_threads",
     "graph_forest": "_graph_forest",

@@ -176,6 +176,13 @@ Matrix main_axes(const MetricSpace& space, Index count, std::uint64_t seed, Moni
   return landmark_mds(distances.view(), landmarks, count).coordinates;
 }
 
+void check_components(Index n_components) {
+  if (n_components < 1 || n_components > 3) {
+    reject("n_components must be 1, 2 or 3, got ", n_components,
+           ". For more, use MDS or Embedding.");
+  }
+}
+
 void check_range(const char* name, double value, double low, double high) {
   if (!(value >= low && value <= high)) {
     reject(name, " must be from ", low, " to ", high, ", got ", value, ".");
@@ -186,10 +193,7 @@ void check_range(const char* name, double value, double low, double high) {
 
 void check_options(const TsneOptions& options, Index size) {
   std::ignore = affinity_neighbors(size, options.perplexity);
-  if (options.n_components < 1 || options.n_components > 3) {
-    reject("n_components must be 1, 2 or 3, got ", options.n_components,
-           ". For more, use MDS or Embedding.");
-  }
+  check_components(options.n_components);
   check_range("early_exaggeration", options.early_exaggeration, 1, kLargestOption);
   check_range("learning_rate", options.learning_rate.value_or(1), 1e-9, kLargestOption);
   check_range("max_iter", static_cast<double>(options.max_iter), 1, kLargestOption);
@@ -214,6 +218,7 @@ void check_options(const TsneOptions& options, Index size) {
 
 Matrix tsne_start(const MetricSpace& space, Index n_components, std::uint64_t seed,
                   Monitor& monitor) {
+  check_components(n_components);
   const Matrix axes = main_axes(space, n_components, seed, monitor);
   Matrix start(size_of(space), n_components);
   double largest = 0;
@@ -241,7 +246,8 @@ Tsne tsne(NeighborGraph graph, const TsneOptions& options, Monitor& monitor) {
               .learning_rate = rate(options.early_exaggeration),
               .exact_neighbors = graph.exact};
   Affinities p = joint_affinities(std::move(graph), options.perplexity, monitor);
-  Descent descent(std::move(p), options.init.value_or(random_start.view()), options.angle, monitor);
+  const double angle = options.all_pairs ? 0 : options.angle;
+  Descent descent(std::move(p), options.init.value_or(random_start.view()), angle, monitor);
 
   monitor.begin("moving the points", options.max_iter);
   double best = std::numeric_limits<double>::infinity();
@@ -252,7 +258,7 @@ Tsne tsne(NeighborGraph graph, const TsneOptions& options, Monitor& monitor) {
     const double slope = descent.step(exaggeration, rate(exaggeration));
     monitor.advance(1);
     if (++done <= kEarlySteps || done % kStepsPerCheck != 0) continue;
-    if (const double now = descent.divergence(options.angle); now < best) {
+    if (const double now = descent.divergence(angle); now < best) {
       best = now;
       best_step = done;
     } else if (done - best_step > options.n_iter_without_progress) {
@@ -261,7 +267,7 @@ Tsne tsne(NeighborGraph graph, const TsneOptions& options, Monitor& monitor) {
     if (slope <= options.min_grad_norm) break;
   }
   // Cells underestimate Z a little, so the figure that is reported takes finer ones.
-  result.kl_divergence = std::max(0.0, descent.divergence(options.angle / 4));
+  result.kl_divergence = std::max(0.0, descent.divergence(angle / 4));
   result.embedding = descent.embedding();
   return result;
 }
@@ -270,13 +276,13 @@ Tsne tsne(const MetricSpace& space, const TsneOptions& options, Monitor& monitor
   check_options(options, size_of(space));
   TsneOptions started = options;
   Matrix start;
-  if (!options.init) {
+  if (!options.init && !options.random_start) {
     start = tsne_start(space, options.n_components, options.seed, monitor);
     started.init = start.view();
   }
-  const NeighborGraphOptions search{.count = affinity_neighbors(size_of(space), options.perplexity),
-                                    .method = options.neighbors,
-                                    .seed = options.seed};
+  const Index n = size_of(space);
+  const Index count = options.all_pairs ? n - 1 : affinity_neighbors(n, options.perplexity);
+  const NeighborGraphOptions search{count, options.neighbors, options.seed};
   return tsne(neighbor_graph(space, search, monitor), started, monitor);
 }
 

@@ -33,6 +33,4 @@ void shortlist(const double* values, Index rows, Vertex first, double* kept) {
   }
 }
 
-constinit const NeighborTable kNeighbors = {.shortlist = shortlist};
-
 }  // namespace cofacet::kernels::COFACET_ISA

@@ -1,19 +1,17 @@
 #include <cofacet/kernels/tsne.hpp>
 
 #include "entries.hpp"
+#include "lane_numbers.hpp"
 #include "vector_math.hpp"
 
 namespace cofacet::kernels::COFACET_ISA {
 namespace {
 
 constexpr int kParts = kMapLeaf / kFloatLanes;  // The vectors in a leaf.
-constexpr Key kLaneNumbers[kMapLeaf] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 constexpr Key kWholeLeaf = (1U << kMapLeaf) - 1;
 
 template <int Axes>
 constexpr Index kWidth = Axes == 2 ? 2 : 4;
-
-Keys lane_numbers(int part) { return load<Keys>(kLaneNumbers + part * kFloatLanes); }
 
 /// To 12 bits or more, which is far finer than the tree.
 Floats reciprocal(Floats x) {

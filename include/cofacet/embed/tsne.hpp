@@ -23,8 +23,11 @@ struct TsneOptions {
   double min_grad_norm = 1e-7;
   double angle = 0.5;  ///< From 0 to 1: how coarsely far points repel. 0 is exact.
   NeighborMethod neighbors = NeighborMethod::automatic;
-  /// Shape (n, n_components). By default `tsne_start`, or random for a neighbour graph.
-  std::optional<MatrixView> init = std::nullopt;
+  /// Take every other row as a neighbour, and 0 as the angle: quadratic time and memory.
+  bool all_pairs = false;
+  std::optional<MatrixView> init = std::nullopt;  ///< Shape (n, n_components).
+  /// Without `init`, start at random and not from `tsne_start`. A neighbour graph always does.
+  bool random_start = false;
   std::uint64_t seed = 0;
   ProgressCallback progress = {};
 };

@@ -7,10 +7,39 @@ namespace cofacet::kernels {
 
 inline constexpr Index kShortlist = 8;
 
+/// `distances_to` takes the points in sets of this many.
+inline constexpr Index kPointsAtOnce = 4;
+
+/// The points that may be among the nearest to a query. The kernels touch up to kPanel entries past
+/// `size` of both arrays.
+struct Candidates {
+  const float* point;  ///< The query.
+  float* values;       ///< Their reduced distances, in floats,
+  Vertex* places;      ///< and where they lie in the panels.
+  Index size;
+  float bound;  ///< On the values.
+};
+
 struct NeighborTable {
   /// For each column of `values`, of shape (rows <= 64, kPanel), keeps the kShortlist least in that
   /// column of `kept`, rising. In those the low 32 bits are replaced by `first` plus their row.
   void (*shortlist)(const double* values, Index rows, Vertex first, double* kept);
+
+  /// Appends to each of `count` lists, in order, the points of the panels [first, end) that are
+  /// within its bound. A point whose coordinates are NaN never is.
+  void (*gather_near)(Norm norm, Candidates* const* lists, Index count, const float* panels,
+                      Index first, Index end, Index dimension);
+
+  /// A value that `wanted` candidates do not exceed, or a few more; the bound if there are fewer.
+  float (*bound_of)(const Candidates& list, Index wanted);
+
+  /// Removes the candidates above the bound.
+  void (*drop_beyond)(Candidates& list);
+
+  /// The reduced distances from `from` to `count` points, with the bits of `Table::distances`.
+  /// Both arrays are used up to the next multiple of kPointsAtOnce.
+  void (*distances_to)(Norm norm, const double* from, const double* const* points, Index count,
+                       Index dimension, double* out);
 };
 
 }  // namespace cofacet::kernels

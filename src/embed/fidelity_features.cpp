@@ -1,0 +1,163 @@
+#include "embed/fidelity_features.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include <cofacet/core/union_find.hpp>
+#include <cofacet/homology/significance.hpp>
+#include <cofacet/metric/spanning_tree.hpp>
+
+namespace cofacet::detail {
+namespace {
+
+// A loop can stand out on one side and just fail to on the other. So a few fainter bars take part
+// too, but only as partners of a loop that stands out and is at most this many times as long.
+constexpr double kFainter = 3;
+constexpr Index kMostFaint = 20;
+
+using Edge = std::pair<Index, Index>;
+
+struct Loop {
+  Index position;
+  Bar bar;
+  bool clear;
+
+  [[nodiscard]] double length() const { return bar.death - bar.birth; }
+};
+
+bool may_pair(const Loop& a, const Loop& b) {
+  if (a.clear == b.clear) return a.clear;
+  return a.clear ? kFainter * b.length() >= a.length() : kFainter * a.length() >= b.length();
+}
+
+/// The loops that stand out, and then the faint ones that could pair with a loop of `other`.
+std::vector<Loop> loops_of(const Diagram& own, const Diagram& other) {
+  std::vector<Loop> loops;
+  loops.reserve(own.significant.size() + kMostFaint);
+  for (const Index i : own.significant) loops.push_back({i, own.bars[i], true});
+  if (other.significant.empty()) return loops;
+  const Loop shortest{0, other.bars[other.significant.back()], true};
+  for (Index i = 0; i < std::ssize(own.bars); ++i) {
+    const Loop faint{i, own.bars[i], false};
+    if (loops.size() == own.significant.size() + kMostFaint || !may_pair(faint, shortest)) break;
+    if (!std::ranges::binary_search(own.significant, i)) loops.push_back(faint);
+  }
+  return loops;
+}
+
+std::vector<Edge> edges_of(const Chain& chain) {
+  std::vector<Edge> edges(chain.coefficients.size());
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    edges[i] = {chain.simplices[2 * i], chain.simplices[2 * i + 1]};
+  }
+  return edges;
+}
+
+std::vector<Index> rows_on(Chain chain) {
+  std::vector<Index> rows = std::move(chain.simplices);
+  std::ranges::sort(rows);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  return rows;
+}
+
+/// For each cycle and hole, whether the first goes round the second an odd number of times.
+std::vector<std::vector<bool>> windings(std::span<const Loop> loops, std::span<const Chain> cycles,
+                                        std::span<const Loop> holes, const Persistence& image,
+                                        const PointCloud& image_points, Monitor& monitor) {
+  std::vector<std::vector<Edge>> cuts(holes.size());
+  std::vector<std::vector<bool>> odd(loops.size(), std::vector<bool>(holes.size()));
+  for (std::size_t a = 0; a < loops.size(); ++a) {
+    const std::vector<Edge> edges = edges_of(cycles[a]);
+    double longest = 0;
+    for (const auto& [u, v] : edges) longest = std::max(longest, image_points.distance(u, v));
+    for (std::size_t b = 0; b < holes.size(); ++b) {
+      // With a step as wide as the hole, the cycle is torn and passes it on neither side.
+      if (longest >= holes[b].bar.death || !may_pair(loops[a], holes[b])) continue;
+      if (cuts[b].empty()) {
+        cuts[b] = edges_of(image.representatives->cocycle(1, holes[b].position, monitor));
+      }
+      const auto is_cut = [&](Edge edge) { return std::ranges::binary_search(cuts[b], edge); };
+      odd[a][b] = std::ranges::count_if(edges, is_cut) % 2 == 1;
+    }
+  }
+  return odd;
+}
+
+}  // namespace
+
+RowGroups separate_pieces(const MetricSpace& space, Monitor& monitor) {
+  const Index n = size_of(space);
+  const std::vector<WeightedEdge> forest = spanning_forest(space, monitor);
+  const std::vector<bool> gaps = significant_gaps(forest, std::vector<Index>(n, 1));
+  UnionFind joined(n);
+  for (std::size_t i = 0; i < forest.size(); ++i) {
+    if (!gaps[i]) joined.join(forest[i].u, forest[i].v);
+  }
+  RowGroups groups(n);
+  for (Vertex row = 0; row < n; ++row) groups[joined.find(row)].push_back(row);
+  std::erase_if(groups, [](const auto& rows) { return rows.empty(); });
+  std::ranges::stable_sort(groups, std::greater(), [](const auto& rows) { return rows.size(); });
+  return groups;
+}
+
+std::vector<FeatureFate> follow_pieces(const RowGroups& source, const RowGroups& image,
+                                       Index size) {
+  std::vector<Index> labels(size);
+  for (Index b = 0; b < std::ssize(image); ++b) {
+    for (const Index row : image[b]) labels[row] = b;
+  }
+  std::vector<FeatureFate> fates;
+  std::vector<bool> taken(image.size());
+  for (const std::vector<Index>& rows : source) {
+    std::vector<Index> shares(image.size());
+    for (const Index row : rows) ++shares[labels[row]];
+    const Index home = std::ranges::max_element(shares) - shares.begin();
+    fates.push_back({.fate = taken[home] ? Fate::lost : Fate::kept, .rows = rows});
+    taken[home] = true;
+  }
+  for (std::size_t b = 0; b < image.size(); ++b) {
+    if (!taken[b]) fates.push_back({.fate = Fate::invented, .rows = image[b]});
+  }
+  return fates;
+}
+
+std::vector<FeatureFate> follow_loops(const Persistence& source, const Persistence& image,
+                                      const PointCloud& image_points, Monitor& monitor) {
+  const std::vector<Loop> loops = loops_of(source.diagram(1), image.diagram(1));
+  const std::vector<Loop> holes = loops_of(image.diagram(1), source.diagram(1));
+  std::vector<Chain> cycles;
+  cycles.reserve(loops.size());
+  for (const Loop& loop : loops) {
+    cycles.push_back(source.representatives->cycle(1, loop.position, monitor));
+  }
+  auto odd = windings(loops, cycles, holes, image, image_points, monitor);
+
+  // Gaussian elimination: two loops that are drawn round the same holes are only one.
+  std::vector<FeatureFate> fates;
+  std::vector<bool> taken(holes.size());
+  for (std::size_t a = 0; a < loops.size(); ++a) {
+    const std::size_t b = std::find(odd[a].begin(), odd[a].end(), true) - odd[a].begin();
+    const bool kept = b < holes.size();
+    if (kept) taken[b] = true;
+    for (std::size_t later = a + 1; kept && later < loops.size(); ++later) {
+      if (!odd[later][b]) continue;
+      std::transform(odd[a].begin(), odd[a].end(), odd[later].begin(), odd[later].begin(),
+                     std::not_equal_to());
+    }
+    if (!loops[a].clear) continue;
+    fates.push_back({.fate = kept ? Fate::kept : Fate::lost,
+                     .rows = rows_on(cycles[a]),
+                     .source = loops[a].bar,
+                     .image = kept ? std::optional(holes[b].bar) : std::nullopt});
+  }
+  for (std::size_t b = 0; b < holes.size(); ++b) {
+    if (taken[b] || !holes[b].clear) continue;
+    fates.push_back({.fate = Fate::invented,
+                     .rows = rows_on(image.representatives->cycle(1, holes[b].position, monitor)),
+                     .image = holes[b].bar});
+  }
+  return fates;
+}
+
+}  // namespace cofacet::detail
