@@ -112,10 +112,10 @@ def formulas(seed: int, count: int) -> tuple[NDArray, NDArray, dict[str, NDArray
 def recursive() -> Errors:
     """Evaluate Boolean formulas, having seen only the values of whole ones."""
     joined = nn.Lens(nn.join_columns, inputs=3)
-    cell = joined >> nn.dense(16) >> nn.tanh >> nn.dense(8) >> nn.tanh
+    cell = joined >> nn.dense(32) >> nn.relu >> nn.dense(8) >> nn.tanh
     net = nn.recursive(cell, [nn.context("left"), nn.context("right")], 8, depth=4) >> nn.dense(2)
-    X, y, children = formulas(0, 300)
-    model = nn.Classifier(net, optimizer=nn.adam(0.02), max_iter=200).fit(X, y, **children)
+    X, y, children = formulas(0, 600)
+    model = nn.Classifier(net, optimizer=nn.adam(0.01), max_iter=200).fit(X, y, **children)
     X, y, children = formulas(1, 300)
     commonest = np.bincount(y[y >= 0]).max() / 300
     return 1 - model.score(X, y, **children), 1 - commonest

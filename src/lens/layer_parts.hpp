@@ -17,6 +17,6 @@ inline void check_size(std::string_view layer, std::string_view name, Index size
 /// x W, with a new W.
 [[nodiscard]] Expr times_weight(const Expr& x, Index width, const WeightOptions& options);
 /// x + b with a new b, if the options ask for one.
-[[nodiscard]] Expr plus_bias(const Expr& x, const WeightOptions& options);
+[[nodiscard]] Expr plus_bias(const Expr& x, Index width, const WeightOptions& options);
 
 }  // namespace cofacet::nn::layers::detail

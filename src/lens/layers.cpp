@@ -16,16 +16,17 @@ Expr detail::times_weight(const Expr& x, Index width, const WeightOptions& optio
                    {.cols = width, .initializer = options.initializer, .decay = options.decay}));
 }
 
-Expr detail::plus_bias(const Expr& x, const WeightOptions& options) {
+Expr detail::plus_bias(const Expr& x, Index width, const WeightOptions& options) {
   if (!options.bias) return x;
-  return x +
-         parameter("bias", {.rows = 1, .initializer = Initializer::zeros, .decay = options.decay});
+  const ParameterOptions row{
+      .rows = 1, .cols = width, .initializer = Initializer::zeros, .decay = options.decay};
+  return x + parameter("bias", row);
 }
 
 Para dense(Index width, const WeightOptions& options) {
   check_size("dense", "width", width);
   const auto body = [&](const Expr& x) {
-    return plus_bias(times_weight(x, width, options), options);
+    return plus_bias(times_weight(x, width, options), width, options);
   };
   return Para(body).named("dense");
 }
@@ -33,7 +34,7 @@ Para dense(Index width, const WeightOptions& options) {
 Para propagate(const Expr& a, Index width, const WeightOptions& options) {
   check_size("propagate", "width", width);
   const auto body = [&](const Expr& x) {
-    return plus_bias(matmul(a, times_weight(x, width, options)), options);
+    return plus_bias(matmul(a, times_weight(x, width, options)), width, options);
   };
   return Para(body).named("propagate");
 }
@@ -64,8 +65,10 @@ Lens images(Index height, Index width) {
 Lens flatten() { return activation(Op::flatten); }
 
 SlidingWindow padded(SlidingWindow window, Padding padding) {
-  check_size("window", "height", window.height);
-  check_size("window", "width", window.width);
+  for (const Index size : {window.height, window.width}) check_size("window", "size", size);
+  for (const Index stride : {window.stride_down, window.stride_across}) {
+    check_size("window", "stride", stride);
+  }
   const Index down = padding == Padding::valid ? 0 : window.height - 1;
   const Index across = padding == Padding::valid ? 0 : window.width - 1;
   window.pad_top = padding == Padding::causal ? down : down / 2;
@@ -78,7 +81,7 @@ SlidingWindow padded(SlidingWindow window, Padding padding) {
 Para convolution(Index channels, const SlidingWindow& window, const WeightOptions& options) {
   check_size("conv", "channels", channels);
   const auto body = [&](const Expr& x) {
-    return plus_bias(times_weight(patches(x, window), channels, options), options);
+    return plus_bias(times_weight(patches(x, window), channels, options), channels, options);
   };
   return Para(body).named("conv");
 }
@@ -120,10 +123,10 @@ Para attention(const Expr& graph, Index width, const AttentionOptions& options) 
       mixed.push_back(matmul(with_entries(graph, slice_columns(shares, head, head + 1)),
                              slice_columns(z, head * width, (head + 1) * width)));
     }
-    if (!options.average) return plus_bias(join_columns(mixed), options.weights);
+    if (!options.average) return plus_bias(join_columns(mixed), heads * width, options.weights);
     Expr total = mixed[0];
     for (Index head = 1; head < heads; ++head) total = total + mixed[head];
-    return plus_bias(1.0 / static_cast<double>(heads) * total, options.weights);
+    return plus_bias(1.0 / static_cast<double>(heads) * total, width, options.weights);
   };
   return Para(body).named("attention");
 }

@@ -47,7 +47,7 @@ Para gated(const std::string& name, Index gates, Index states, const RecurrentOp
   check_unrolling(name, "steps", options.steps, options.width);
   const Index channels = gates * options.width;
   const auto body = [&](const Expr& x) {
-    const Expr driven = plus_bias(times_weight(x, channels, {}), {});
+    const Expr driven = plus_bias(times_weight(x, channels, {}), channels, {});
     return unroll(Lens(1 + states, step), driven, channels, options);
   };
   return Para(body).named(name);

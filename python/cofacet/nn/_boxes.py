@@ -11,6 +11,8 @@ from cofacet import _core
 from cofacet._plural import count
 
 _LEAVES = ("input", "context", "parameter", "constant")
+# Views of a context, which are shown as that context.
+_PATTERNS = ("entry_rows", "entry_columns", "row_segments", "segment_ids")
 _MOST_IN_A_LINE = 24
 
 
@@ -56,8 +58,11 @@ class Boxes:
         first: dict[str, int] = {}
         paths = [node.layer.split("/")[:depth] for node in self.nodes]
         opened = {"/".join(path[:end]) for path in paths for end in range(len(path))}
+        viewed: dict[int, int] = {}
         for number, node in enumerate(self.nodes):
-            if node.op not in _LEAVES:
+            if node.op in _PATTERNS and self.nodes[node.inputs[0]].op in ("context", "constant"):
+                viewed[number] = node.inputs[0]
+            elif node.op not in _LEAVES:
                 layer = "/".join(paths[number])
                 layer = "" if layer in opened else layer
                 owner[number] = first.setdefault(layer, number) if layer else number
@@ -68,7 +73,8 @@ class Boxes:
         crossing = set(self.outputs)
         for key, box in boxes.items():
             wires = {"context": box.contexts, "parameter": box.parameters, "constant": []}
-            for read in dict.fromkeys(i for n in box.nodes for i in self.nodes[n].inputs):
+            reads = [viewed.get(i, i) for number in box.nodes for i in self.nodes[number].inputs]
+            for read in dict.fromkeys(reads):
                 if owner.get(read) != key:
                     wires.get(self.nodes[read].op, box.inputs).append(read)
                     crossing.add(read)
@@ -80,6 +86,7 @@ class Boxes:
     def label(self, box: Box) -> str:
         """Its name, and the numbers of a lone primitive, such as "dropout(0.5)"."""
         numbers = self.nodes[box.nodes[0]].attributes if len(box.nodes) == 1 else []
+        numbers = numbers[1:] if box.name.startswith("sequences") else numbers  # No height.
         shown = 0 < len(numbers) <= 2
         return box.name + f"({', '.join(f'{number:g}' for number in numbers)})" * shown
 
@@ -111,7 +118,7 @@ class Boxes:
         boxes = self.boxes
         reads = [box.inputs for box in boxes[1:]] + [self.outputs]
         in_series = [box.outputs for box in boxes] == reads
-        if len(self.ports) == 1 and in_series and len(boxes) <= _MOST_IN_A_LINE:
+        if in_series and len(boxes) <= _MOST_IN_A_LINE:
             return " >> ".join(map(self._call, boxes))
         if not boxes and len(self.outputs) == 1 and self.nodes[self.outputs[0]].op != "input":
             return f"{self.wire(self.outputs[0])} {self.shape(self.outputs[0])}".strip()

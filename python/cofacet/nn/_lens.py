@@ -150,7 +150,7 @@ class Morphism(Storable):
         return Boxes(net, self._ports(), net.shapes(self._feed(net, inputs, contexts))).table()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._boxes().line()})"
+        return f"{'Para' if isinstance(self, Para) else 'Lens'}({self._boxes().line()})"
 
     def __str__(self) -> str:
         return self._boxes().table()

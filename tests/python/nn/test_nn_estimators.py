@@ -166,7 +166,7 @@ def test_ctrl_c():
         (nn.Classifier(), {"validation": Y + 5}, "validation has the label"),
         (nn.Classifier(), {"validation": 0 * Y - 1}, "no labelled row"),
         (nn.Classifier(), {"sample_weight": -np.ones(120)}, "sample_weight must be"),
-        (nn.Classifier(loss=nn.mse), {}, "loss"),
+        (nn.Classifier(loss=nn.mse), {}, "mse"),
     ],
 )
 def test_bad_arguments(model, arguments, message):

@@ -57,6 +57,7 @@ def test_a_shape_mismatch_names_the_layer():
         (nn.Lens.swap() & nn.Lens.discard(), 1, 0),
         (nn.tanh(nn.weight(2, 2) @ nn.input("x")), 1, 2),
         (nn.weight(2, 2), 1, 0),
+        (nn.attention(A, 2, heads=2), 1, 1),
     ],
 )
 def test_drawing(model, depth, boxes):
