@@ -32,5 +32,7 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_graph_nets(module);
   cofacet::bindings::bind_tsne(module);
   cofacet::bindings::bind_fidelity(module);
+  cofacet::bindings::bind_nets(module);
+  cofacet::bindings::bind_equations(module);
   cofacet::bindings::bind_analysis(module);
 }

@@ -85,6 +85,7 @@
 #include <cofacet/linalg/conjugate_gradient.hpp>
 #include <cofacet/linalg/dense_product.hpp>
 #include <cofacet/linalg/eigenpairs.hpp>
+#include <cofacet/linalg/lsqr.hpp>
 #include <cofacet/linalg/matrix.hpp>
 #include <cofacet/linalg/mds.hpp>
 #include <cofacet/linalg/multigrid.hpp>
@@ -109,8 +110,14 @@
 #include <cofacet/metric/spanning_tree.hpp>
 #include <cofacet/metric/subspace.hpp>
 #include <cofacet/metric/typical_distance.hpp>
+#include <cofacet/nets/convolution.hpp>
+#include <cofacet/nets/equations.hpp>
 #include <cofacet/nets/graph_classifier.hpp>
 #include <cofacet/nets/graph_nets.hpp>
+#include <cofacet/nets/net_operators.hpp>
+#include <cofacet/nets/node_classifier.hpp>
+#include <cofacet/nets/path_predictor.hpp>
+#include <cofacet/nets/topological.hpp>
 #include <cofacet/strata/explanation.hpp>
 #include <cofacet/strata/stratification.hpp>
 #include <cofacet/strata/stratifier.hpp>

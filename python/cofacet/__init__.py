@@ -40,17 +40,22 @@ if TYPE_CHECKING:
     from cofacet._hierarchical import HierarchicalClustering as HierarchicalClustering
     from cofacet._hodge_rank import HodgeRank as HodgeRank
     from cofacet._hodge_rank import hodge_rank as hodge_rank
+    from cofacet._node_classifier import NodeClassifier as NodeClassifier
+    from cofacet._path_predictor import PathPredictor as PathPredictor
     from cofacet._persistence import Persistence as Persistence
     from cofacet._read_complex import read_complex as read_complex
     from cofacet._read_tu import read_tu as read_tu
     from cofacet._rips import rips as rips
     from cofacet._select_weighting import WeightingChoice as WeightingChoice
     from cofacet._select_weighting import select_weighting as select_weighting
+    from cofacet._solve import Fit as Fit
+    from cofacet._solve import solve as solve
     from cofacet._storage import load as load
     from cofacet._storage import save as save
     from cofacet._stratification import Stratification as Stratification
     from cofacet._stratification import stratify as stratify
     from cofacet._stratifier import Stratifier as Stratifier
+    from cofacet._table_model import TableModel as TableModel
     from cofacet._threads import get_threads as get_threads
     from cofacet._threads import set_threads as set_threads
     from cofacet._transformers import BettiCurve as BettiCurve
@@ -72,9 +77,10 @@ _HOMES = {
     "Cochain": "_calculus.cochain",
     "Complex": "_complex",
     "Embedding": "_embed.embedding",
+    "Fidelity": "_fidelity",
+    "Fit": "_solve",
     "Forest": "_forest.result",
     "ForestTransformer": "_transformers",
-    "Fidelity": "_fidelity",
     "Graph": "_graph",
     "GraphClassifier": "_graph_classifier",
     "HeatSolver": "_calculus.solvers",
@@ -85,7 +91,9 @@ _HOMES = {
     "Interleaving": "_forest.distance",
     "Landscape": "_transformers",
     "MDS": "_embed.mds",
+    "NodeClassifier": "_node_classifier",
     "Operator": "_calculus.operator",
+    "PathPredictor": "_path_predictor",
     "Persistence": "_persistence",
     "PersistenceEntropy": "_transformers",
     "PersistenceImage": "_transformers",
@@ -95,6 +103,7 @@ _HOMES = {
     "Stratification": "_stratification",
     "Stratifier": "_stratifier",
     "TSNE": "_tsne",
+    "TableModel": "_table_model",
     "TimeDelayEmbedding": "_transformers",
     "WeightingChoice": "_select_weighting",
     "alpha": "_alpha",
@@ -121,6 +130,7 @@ _HOMES = {
     "set_threads": "_threads",
     "sinkhorn": "_distances",
     "sliced_wasserstein": "_distances",
+    "solve": "_solve",
     "stratify": "_stratification",
     "wasserstein": "_distances",
 }

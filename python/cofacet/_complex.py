@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from cofacet import _core
 from cofacet._arguments import as_integer, as_real
 from cofacet._calculus.cochain import Cochain
+from cofacet._calculus.expressions import is_expression
 from cofacet._calculus.measured import GeometryName, Metric
 from cofacet._calculus.solving import Solving
 from cofacet._cells import Cells, Indices, Names, as_cells, names_from_list, number_names
@@ -174,7 +175,7 @@ class Complex(Solving, Storable):
 
         That is the cells that have it as a face, with their faces.
         """
-        if isinstance(cell, Cochain):
+        if isinstance(cell, Cochain) or is_expression(cell):
             return self.hodge_star(cell)
         return self._part(self._core.star(*self._find(cell)))
 

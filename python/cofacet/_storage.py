@@ -6,7 +6,7 @@ import os
 import zipfile
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,9 +47,14 @@ def save(obj: Storable, path: str | os.PathLike[str]) -> None:
         raise ValueError(
             f"obj must be a result of cofacet, got a {type(obj).__name__}. Call save(result, path)."
         )
+    with atomic_write(path) as file:
+        write_result(obj, file)
+
+
+def write_result(obj: Storable, file: BinaryIO) -> None:
     arrays: list[NDArray[Any]] = []
     manifest = {"format": _FORMAT, "version": cofacet.__version__, "value": _encode(obj, arrays)}
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
         for number, array in enumerate(arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from cofacet import _core
 from cofacet._arguments import as_floats
+from cofacet._calculus.expressions import Space, expression, is_expression
 from cofacet._plural import count
 from cofacet._storage import Storable
 
 if TYPE_CHECKING:
     from cofacet._complex import Complex
+    from cofacet.nn import Expr
 
 Floats = NDArray[np.float64]
 
@@ -50,19 +52,21 @@ class Cochain(Storable):
         return shaped_like(self.values, _core.values_on_cells(self._arrays, found))
 
     def __add__(self, other: "Cochain") -> "Cochain":
-        return self._combine(np.add, other)
+        return NotImplemented if is_expression(other) else self._combine(np.add, other)
 
     def __radd__(self, other: Any) -> "Cochain":
         # Python's `sum` starts from 0.
         return self if isinstance(other, int) and other == 0 else self + other
 
     def __sub__(self, other: "Cochain") -> "Cochain":
-        return self._combine(np.subtract, other)
+        return NotImplemented if is_expression(other) else self._combine(np.subtract, other)
 
     def __neg__(self) -> "Cochain":
         return self._holding(-self.values)
 
     def __mul__(self, factor: float) -> "Cochain":
+        if is_expression(factor):
+            return NotImplemented
         if not isinstance(factor, numbers.Real):
             raise TypeError("Only a number scales a cochain. Two cochains multiply by K.wedge.")
         if not np.isfinite(float(factor)):
@@ -72,7 +76,7 @@ class Cochain(Storable):
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: float) -> "Cochain":
-        return self * (1 / divisor)
+        return NotImplemented if is_expression(divisor) else self * (1 / divisor)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.values, dtype) if copy else np.asarray(self.values, dtype)
@@ -91,6 +95,10 @@ class Cochain(Storable):
     def _arrays(self) -> tuple["_core.CochainType", Floats]:
         """Its form as an argument of the core."""
         return self._type, as_columns(as_values("values", self.values))
+
+    def _as_expr(self) -> "Expr":
+        space = Space(self.complex, self.degree, self.dual)
+        return expression(_core.known_cochain(self._arrays), space)
 
     def _holding(self, values: Floats) -> "Cochain":
         """Return a cochain of the same type."""

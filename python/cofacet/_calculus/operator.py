@@ -16,6 +16,7 @@ from cofacet._calculus.cochain import (
     as_values,
     shaped_like,
 )
+from cofacet._calculus.expressions import applied, expression, is_expression
 from cofacet._labelled import as_degree
 from cofacet._progress import progress_bar
 from cofacet._storage import Storable
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
 
     from cofacet._complex import Complex
+    from cofacet.nn import Expr
 
 
 class CochainType(NamedTuple):
@@ -166,8 +168,13 @@ class Operator(Storable):
             return self.matrix.toarray()
         return self.matvec(np.eye(self.shape[1])) if self.shape[1] else np.zeros(self.shape)
 
-    def __call__(self, *cochains: Cochain) -> Any:
-        """Apply it to a cochain for each type of `source`; several results come as a tuple."""
+    def __call__(self, *cochains: "Cochain | Expr") -> Any:
+        """Apply it to a cochain for each type of `source`; several results come as a tuple.
+
+        Applied to an expression, such as `Complex.unknown` gives, it returns another.
+        """
+        if len(cochains) == 1 and is_expression(cochains[0]):
+            return applied(self, cochains[0])
         given = [as_cochain("the argument of an operator", a) for a in cochains]
         types = [a._type for a in given]
         core.require_same_type("the operator takes", self._core.source, "got", types)
@@ -189,6 +196,8 @@ class Operator(Storable):
     @overload
     def __matmul__(self, other: Cochain) -> Cochain: ...
     @overload
+    def __matmul__(self, other: "Expr") -> "Expr": ...
+    @overload
     def __matmul__(self, other: ArrayLike) -> Floats: ...
     def __matmul__(self, other: Any) -> Any:
         if isinstance(other, Operator):
@@ -198,7 +207,8 @@ class Operator(Storable):
                 "a sparse matrix has no degrees, so an operator cannot compose with it. Multiply "
                 "A.matrix by it, or wrap it as cf.Operator(K, matrix, source, target)."
             )
-        return self(other) if isinstance(other, Cochain) else self.matvec(other)
+        is_typed = isinstance(other, Cochain) or is_expression(other)
+        return self(other) if is_typed else self.matvec(other)
 
     def __add__(self, other: "Operator") -> Self:
         if not isinstance(other, Operator):
@@ -229,6 +239,12 @@ class Operator(Storable):
 
     def __repr__(self) -> str:
         return repr(self._core)
+
+    def _as_datum(self) -> core.Datum:
+        return core.operator_datum(self._core)
+
+    def _as_expr(self) -> "Expr":
+        return expression(core.operator_constant(self._core), None)
 
     def _apply(self, values: ArrayLike, transposed: bool) -> Floats:
         given = as_values("values", values)

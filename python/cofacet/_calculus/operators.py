@@ -1,42 +1,50 @@
 """The methods of `Complex` that make operators and apply them."""
 
 from functools import cached_property
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cofacet import _core as core
-from cofacet._arguments import as_choice, as_floats
+from cofacet._arguments import as_choice, as_floats, as_integer
 from cofacet._calculus.cochain import Cochain, Floats, as_cochain, shaped_like
+from cofacet._calculus.expressions import Space, expression, is_expression, space_of
 from cofacet._calculus.measured import Measured, Part, as_part
 from cofacet._calculus.operator import Operator
 from cofacet._labelled import as_degree
 from cofacet._progress import progress_bar
 
+if TYPE_CHECKING:
+    from cofacet._complex import Complex
+    from cofacet.nn import Expr
+
+#: What an operator applies to, and then gives.
+Value = TypeVar("Value", Cochain, "Expr")
 FieldOn = Literal["vertices", "cells"]
 
 
 class Operators(Measured):
     """The primitives of exterior calculus, and the operators made of them.
 
-    Given a cochain, a linear one applies itself. Given a degree, it returns the `Operator`.
+    Given a cochain or an expression, a linear one applies itself. Given a degree, it returns the
+    `Operator`.
     """
 
     @overload
-    def d(self, a: Cochain) -> Cochain: ...
+    def d(self, a: Value) -> Value: ...
     @overload
     def d(self, a: int, *, dual: bool = False) -> Operator: ...
-    def d(self, a: Cochain | int, *, dual: bool = False) -> Cochain | Operator:
+    def d(self, a: Value | int, *, dual: bool = False) -> Value | Operator:
         """The exterior derivative, of a cochain or on a degree: ``(d f)[i, j] = f[j] - f[i]``."""
         key = _type_of(a, dual)
         return _applied(self._kept(key, "derivative", self._type(*key)), a)
 
     @overload
-    def hodge_star(self, a: Cochain) -> Cochain: ...
+    def hodge_star(self, a: Value) -> Value: ...
     @overload
     def hodge_star(self, a: int, *, dual: bool = False) -> Operator: ...
-    def hodge_star(self, a: Cochain | int, *, dual: bool = False) -> Cochain | Operator:
+    def hodge_star(self, a: Value | int, *, dual: bool = False) -> Value | Operator:
         """The Hodge star, of a cochain or on a degree.
 
         It is the mass from primal k-cochains to dual ones of degree ``dim - k``, and its inverse
@@ -46,37 +54,47 @@ class Operators(Measured):
         return _applied(self._kept(key, "star", self, *key), a)
 
     @overload
-    def codifferential(self, a: Cochain) -> Cochain: ...
+    def codifferential(self, a: Value) -> Value: ...
     @overload
     def codifferential(self, a: int) -> Operator: ...
-    def codifferential(self, a: Cochain | int) -> Cochain | Operator:
+    def codifferential(self, a: Value | int) -> Value | Operator:
         """The adjoint of `d`, which lowers the degree, of a primal cochain or on a degree."""
         k = _degree_of(a)
         return _applied(self._kept(k, "codifferential", self, k), a)
 
     @overload
-    def grad(self, f: Cochain) -> Cochain: ...
+    def grad(self, f: Value) -> Value: ...
     @overload
     def grad(self, f: None = None) -> Operator: ...
-    def grad(self, f: Cochain | None = None) -> Cochain | Operator:
+    def grad(self, f: Value | None = None) -> Value | Operator:
         """`d` of a 0-cochain, or the operator. `sharp` turns the result into vectors."""
         return self.d(0) if f is None else self.d(0)(f)
 
     @overload
-    def curl(self, a: Cochain) -> Cochain: ...
+    def curl(self, a: Value) -> Value: ...
     @overload
     def curl(self, a: None = None) -> Operator: ...
-    def curl(self, a: Cochain | None = None) -> Cochain | Operator:
+    def curl(self, a: Value | None = None) -> Value | Operator:
         """`d` of a 1-cochain, or the operator. On a surface, its `density` is the scalar curl."""
         return self.d(1) if a is None else self.d(1)(a)
 
     @overload
-    def div(self, a: Cochain) -> Cochain: ...
+    def div(self, a: Value) -> Value: ...
     @overload
     def div(self, a: None = None) -> Operator: ...
-    def div(self, a: Cochain | None = None) -> Cochain | Operator:
+    def div(self, a: Value | None = None) -> Value | Operator:
         """Minus the `codifferential` of a 1-cochain, or the operator: what leaves each vertex."""
-        return -self.codifferential(1) if a is None else self.codifferential(1)(-as_cochain("a", a))
+        if a is None:
+            return -self.codifferential(1)
+        return self.codifferential(1)(-a if is_expression(a) else -as_cochain("a", a))
+
+    def unknown(
+        self, k: int, channels: int = 1, *, dual: bool = False, name: str = "unknown"
+    ) -> "Expr":
+        """Return a new unknown `k`-cochain, from which to build equations for `cofacet.solve`."""
+        space = Space(cast("Complex", self), *_type_of(k, dual))
+        made = core.unknown_cochain(space.core, as_integer("channels", channels), str(name))
+        return expression(made, space)
 
     def identity(self, k: int, *, dual: bool = False) -> Operator:
         """Return the operator that leaves `k`-cochains as they are."""
@@ -85,15 +103,15 @@ class Operators(Measured):
 
     @overload
     def laplacian(
-        self, k: Cochain, part: Part = ..., *, kind: str = ..., symmetric: bool = ...
-    ) -> Cochain: ...
+        self, k: Value, part: Part = ..., *, kind: str = ..., symmetric: bool = ...
+    ) -> Value: ...
     @overload
     def laplacian(
         self, k: int, part: Part = ..., *, kind: str = ..., symmetric: bool = ...
     ) -> Operator: ...
     def laplacian(
-        self, k: Cochain | int, part: Part = "both", *, kind: str = "hodge", symmetric: bool = False
-    ) -> Cochain | Operator:
+        self, k: Value | int, part: Part = "both", *, kind: str = "hodge", symmetric: bool = False
+    ) -> Value | Operator:
         """The Hodge Laplacian on a degree, or of a cochain.
 
         Its eigenvalues are 0 or more: for k = 0 it is minus the analyst's Laplacian, and D - A on
@@ -168,19 +186,19 @@ class Operators(Measured):
         return rows.reshape(len(rows), *a.values.shape[1:], rows.shape[1] // a.channels)
 
     @overload
-    def interior(self, field: ArrayLike, a: Cochain) -> Cochain: ...
+    def interior(self, field: ArrayLike, a: Value) -> Value: ...
     @overload
     def interior(self, field: ArrayLike, a: int) -> Operator: ...
-    def interior(self, field: ArrayLike, a: Cochain | int) -> Cochain | Operator:
+    def interior(self, field: ArrayLike, a: Value | int) -> Value | Operator:
         """The contraction with a `field` of shape (vertices, d), of a cochain or on a degree."""
         arguments = self._vectors(field), _degree_of(a), False
         return _applied(Operator._make(self, "along_field", self, *arguments), a)
 
     @overload
-    def lie(self, field: ArrayLike, a: Cochain) -> Cochain: ...
+    def lie(self, field: ArrayLike, a: Value) -> Value: ...
     @overload
     def lie(self, field: ArrayLike, a: int) -> Operator: ...
-    def lie(self, field: ArrayLike, a: Cochain | int) -> Cochain | Operator:
+    def lie(self, field: ArrayLike, a: Value | int) -> Value | Operator:
         """The Lie derivative ``d i + i d`` along a `field`, of a cochain or on a degree.
 
         On irregular meshes it converges only weakly for 1-cochains: in integrals, not edge by edge.
@@ -231,6 +249,8 @@ class Operators(Measured):
 def _degree_of(a: Any) -> int:
     if isinstance(a, Cochain):
         return a.degree
+    if is_expression(a):
+        return space_of(a).degree
     if np.iterable(a):
         raise ValueError(
             f"pass a cochain or a degree, not a {type(a).__name__}. "
@@ -239,12 +259,14 @@ def _degree_of(a: Any) -> int:
     return as_degree(a, -1000)
 
 
-def _type_of(a: Cochain | int, dual: bool) -> tuple[int, bool]:
+def _type_of(a: Any, dual: bool) -> tuple[int, bool]:
+    if is_expression(a):
+        return space_of(a)[1:]
     return _degree_of(a), a.dual if isinstance(a, Cochain) else bool(dual)
 
 
-def _applied(operator: Operator, a: Cochain | int) -> Cochain | Operator:
-    return operator @ a if isinstance(a, Cochain) else operator
+def _applied(operator: Operator, a: Any) -> Any:
+    return operator(a) if isinstance(a, Cochain) or is_expression(a) else operator
 
 
 def _at_cells(at: Any) -> bool:

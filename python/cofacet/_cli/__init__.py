@@ -13,6 +13,7 @@ from .hodge import hodge
 from .messages import reporting, say
 from .persistence import persistence
 from .stratify import stratify
+from .train import train
 
 app = typer.Typer(
     add_completion=False,
@@ -49,6 +50,7 @@ app.command()(reporting(persistence))
 app.command()(reporting(distance))
 app.command()(reporting(stratify))
 app.command()(reporting(hodge))
+app.command()(reporting(train))
 
 
 def main() -> None:

@@ -56,7 +56,13 @@ def read_npz(source: Source, options: ReadOptions) -> NumpyData:
     if options.sheet is None and len(arrays) > 1:
         note = f"Read the array {key!r}, of {listing(arrays)}. --sheet picks another."
         result = replace(result, notes=(note, *result.notes))
-    return _with_labels(result, arrays) if isinstance(result, Table) and key == "X" else result
+    return with_labels(result, arrays) if isinstance(result, Table) and key == "X" else result
+
+
+def load_arrays(source: Source) -> Arrays:
+    """Every array of an .npz file that holds no objects."""
+    with _loading(source.name), np.load(source.path, allow_pickle=False) as archive:
+        return dict(_plain_arrays(archive))
 
 
 @contextmanager
@@ -109,7 +115,7 @@ def _names(arrays: Arrays, key: str, count: int | None = None) -> list[str] | No
     return list(map(cell_text, array)) if count in (None, len(array)) else None
 
 
-def _with_labels(table: Table, arrays: Arrays) -> Table:
+def with_labels(table: Table, arrays: Arrays) -> Table:
     """Add y, by the names in `classes` if there are any, as text so that it is no coordinate."""
     y = arrays.get("y")
     if y is None or y.shape != (table.n_rows,) or any(c.name == "y" for c in table.columns):

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cofacet.nn._circuit import Circuit
+from cofacet.nn._convolution import gcn_operator
 from cofacet.nn._data import Segments
 from cofacet.nn._expr import Expr, constant, context, input, weight
 from cofacet.nn._layers import (
@@ -59,6 +60,7 @@ from cofacet.nn._ops import (
 )
 from cofacet.nn._optimizers import Optimizer, adagrad, adam, descent, lbfgs, momentum, nesterov
 from cofacet.nn._primitive import primitive
+from cofacet.nn._topology import chebyshev, cxn, hodgenet, message_passing, scconv, scone, snn
 from cofacet.nn._trainer import Objective, Trainer
 
 if TYPE_CHECKING:
@@ -86,11 +88,13 @@ __all__ = [
     "attention",
     "batch_norm",
     "binary_cross_entropy",
+    "chebyshev",
     "constant",
     "context",
     "conv1d",
     "conv2d",
     "cross_entropy",
+    "cxn",
     "dense",
     "descent",
     "dropout",
@@ -100,7 +104,9 @@ __all__ = [
     "entry_rows",
     "exp",
     "flatten",
+    "gcn_operator",
     "gru",
+    "hodgenet",
     "images",
     "input",
     "join_columns",
@@ -113,6 +119,7 @@ __all__ = [
     "mae",
     "max_pool",
     "mean_pool",
+    "message_passing",
     "momentum",
     "mse",
     "nesterov",
@@ -124,6 +131,8 @@ __all__ = [
     "residual",
     "rnn",
     "row_segments",
+    "scconv",
+    "scone",
     "segment_ids",
     "segment_max",
     "segment_mean",
@@ -131,6 +140,7 @@ __all__ = [
     "segment_sum",
     "sequences",
     "sigmoid",
+    "snn",
     "soft_threshold",
     "softmax",
     "softplus",

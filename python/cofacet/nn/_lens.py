@@ -25,6 +25,7 @@ from cofacet.nn._data import (
 )
 from cofacet.nn._expr import Expr, as_expr, input, is_symbolic
 from cofacet.nn._net import check_names, fed_names, net_from_state, net_state
+from cofacet.nn._typed import expanded
 
 _DIFFERENTIABLE = (_core.ValueKind.dense, _core.ValueKind.sparse)
 
@@ -173,10 +174,11 @@ class Morphism(Storable):
     def _feed(self, net: _core.Net, inputs: Sequence[Any], contexts: dict[str, Any]) -> Feed:
         if len(inputs) != self.n_inputs:
             raise ValueError(f"it takes {count(self.n_inputs, 'input')}, got {len(inputs)}.")
-        check_names(
-            "context", contexts, [name for name in fed_names(net) if name not in self._ports()]
-        )
-        return as_feed(dict(zip(self._ports(), inputs, strict=True)) | contexts)
+        ports = self._ports()
+        values = expanded(net, dict(zip(ports, inputs, strict=True)) | contexts)
+        given = [name for name in values if name in contexts or name not in ports]
+        check_names("context", given, [name for name in fed_names(net) if name not in ports])
+        return as_feed(values)
 
     @abstractmethod
     def _as_para(self) -> _core.Para: ...

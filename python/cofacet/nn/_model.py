@@ -25,6 +25,7 @@ from cofacet.nn._data import (
 from cofacet.nn._expr import Expr
 from cofacet.nn._net import check_names, fed_names, net_from_state, net_state
 from cofacet.nn._optimizers import Optimizer, adam, as_optimizer
+from cofacet.nn._typed import expanded
 
 
 class Model(Storable):
@@ -121,8 +122,9 @@ class Model(Storable):
                 f"the model has {count(len(names), 'input')}, got {len(inputs)} without a name. "
                 f"Give them by name: {', '.join(fed_names(self.net))}."
             )
-        check_names("input or context", named, fed_names(self.net))
-        return as_feed(dict(zip(names, inputs, strict=False)) | named)
+        values = expanded(self.net, dict(zip(names, inputs, strict=False)) | named)
+        check_names("input or context", values, fed_names(self.net))
+        return as_feed(values)
 
     def _evaluate(self, feed: Feed, batch_size: int = 0) -> Floats:
         batched = self.net.names("input") if batch_size else []
@@ -212,7 +214,8 @@ def train(
     ([[3.0]], [[30.0]])
     """
     net = _net_of(output=loss if output is None else output, loss=loss)
-    feed, checks = as_feed({} if data is None else data), as_feed(validation or {})
+    feed = as_feed(expanded(net, {} if data is None else data))
+    checks = as_feed(expanded(net, validation or {}))
     start = as_weights(weights)
     check_names("input or context", [*feed, *checks], fed_names(net))
     check_names("parameter", start, net.names("parameter"))

@@ -9,6 +9,7 @@ from sklearn.utils import validation as checks  # type: ignore[import-untyped]
 
 from cofacet import _core
 from cofacet._arguments import as_floats, as_real
+from cofacet._calculus.cochain import Cochain, as_columns
 from cofacet._estimator import Estimator
 from cofacet.nn._boxes import Boxes
 from cofacet.nn._data import Floats, Weights, as_feed, as_seed
@@ -19,6 +20,7 @@ from cofacet.nn._losses import weighted
 from cofacet.nn._model import as_count, train
 from cofacet.nn._net import check_names, fed_names
 from cofacet.nn._optimizers import Optimizer, adam, as_optimizer
+from cofacet.nn._typed import expanded
 
 Data = dict[str, Any]
 
@@ -99,13 +101,14 @@ class Network(Estimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
+        given = X
         X, needed = self._features(X, reset=True), self._learn_targets(y)
         data = {"X": X, "y": self._targets(y)}
         checks.check_consistent_length(X, data["y"])
         if sample_weight is not None:
             data["sample_weight"] = as_row_weights(sample_weight, X.shape[0])
 
-        output, by_rows = self._output(X, contexts, needed)
+        output, contexts, by_rows = self._output(X, _if_cochain(given, X), contexts, needed)
         seed = as_seed("random_state", self.random_state)
         held = None if validation is None else self._validation(validation, data)
         if self.early_stopping and held is None:
@@ -145,19 +148,21 @@ class Network(Estimator):
         return self.model_.validation_losses
 
     def _features(self, X: Any, reset: bool) -> Any:
-        X = self._validate(X, reset)
+        X = self._validate(as_columns(X.values) if isinstance(X, Cochain) else X, reset)
         X = X.tocsr() if hasattr(X, "tocsr") else X
         checks.assert_all_finite(X, input_name="X")
         return X
 
-    def _output(self, X: Any, contexts: Data, needed: int) -> tuple[Expr, bool]:
-        """Return the net applied to the input, and whether it takes any subset of the rows."""
+    def _output(self, X: Any, typed: Any, contexts: Data, needed: int) -> tuple[Expr, Data, bool]:
+        """Return the net applied to the input, its contexts, and whether it takes any rows."""
         default = dense(_HIDDEN_WIDTH) >> relu >> dense(needed)
         model = as_para("net", default if self.net is None else self.net)
         if (model.n_inputs, model.n_outputs) != (1, 1):
             raise ValueError(f"net must have one input and one output, got {model!r}.")
         output = model(input("X"))
         net = _core.Net([output.core])
+        contexts = expanded(net, {"X": typed} | contexts)
+        del contexts["X"]
         check_names("context", contexts, [name for name in fed_names(net) if name != "X"])
         shape = net.shapes(as_feed({"X": X} | contexts))[net.outputs()[0]]
         if shape.rows != X.shape[0]:
@@ -170,7 +175,7 @@ class Network(Estimator):
             by_rows = not contexts
         except ValueError:
             by_rows = False
-        return self._scores(output, shape.cols, needed), by_rows
+        return self._scores(output, shape.cols, needed), contexts, by_rows
 
     def _loss_of(self, output: Expr, has_weights: bool) -> Expr:
         loss = self._default_loss() if self.loss is None else self.loss
@@ -227,7 +232,7 @@ class Network(Estimator):
 
     def _evaluate(self, X: Any, contexts: Data) -> Floats:
         checks.check_is_fitted(self)
-        feed = self.model_._feed([self._features(X, reset=False)], contexts)
+        feed = self.model_._feed([_if_cochain(X, self._features(X, reset=False))], contexts)
         return self.model_._evaluate(feed, max(self.batch_size_, 256) if self.batch_size_ else 0)
 
     def _boxes(self, depth: int = 1) -> Boxes:
@@ -242,6 +247,11 @@ class Network(Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _if_cochain(given: Any, checked: Any) -> Any:
+    """A cochain stays one, so that its degree is checked too."""
+    return given if isinstance(given, Cochain) else checked
 
 
 def as_row_weights(sample_weight: Any, rows: int) -> NDArray[np.floating]:

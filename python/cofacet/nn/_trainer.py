@@ -13,6 +13,7 @@ from cofacet.nn._expr import Expr
 from cofacet.nn._model import Model, as_core
 from cofacet.nn._net import check_names, fed_names
 from cofacet.nn._optimizers import Optimizer, as_optimizer
+from cofacet.nn._typed import expanded
 
 
 class Objective(NamedTuple):
@@ -61,7 +62,7 @@ class Trainer:
         self._losses = [as_core("loss", objective.loss) for objective in objectives.values()]
         net = _core.Net(self._losses)
         self._fed = fed_names(net)
-        feed, start = as_feed({} if data is None else data), as_weights(weights)
+        feed, start = as_feed(expanded(net, {} if data is None else data)), as_weights(weights)
         check_names("input or context", feed, self._fed)
         check_names("parameter", start, net.names("parameter"))
         players = [

@@ -1,0 +1,144 @@
+"""``cofacet train``: learn a column from the others, or the labels of nodes from their graph."""
+
+from typing import Annotated, BinaryIO
+
+import typer
+
+from . import options
+from .messages import say
+
+_TASKS = ("classify", "regress")
+
+File = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE",
+        help="A table (CSV, TSV, spaces, Parquet, Excel), or an .npz with the features x, the "
+        "labels y and perhaps edges. - is standard input.",
+        show_default=False,
+    ),
+]
+Target = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="The column to predict; by default one called y, label, class or target. Rows where "
+        "it is empty get a prediction too.",
+    ),
+]
+Graph = Annotated[
+    str | None, typer.Option(metavar="FILE", help="An edge list whose nodes are the rows of FILE.")
+]
+Id = Annotated[
+    str | None,
+    typer.Option(
+        "--id",
+        metavar="COLUMN",
+        help="The column that names the rows; by default one called id or node, or else they "
+        "count from 0.",
+    ),
+]
+Task = Annotated[
+    str | None,
+    typer.Option(
+        parser=lambda word: options.choice(word.lower(), _TASKS),
+        metavar="NAME",
+        help="classify or regress. By default text and up to 20 whole numbers are classes.",
+    ),
+]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="On a graph: gcn (the default), gat, sage or appnp. Without one: mlp (the default) or "
+        "linear.",
+    ),
+]
+Hidden = Annotated[int | None, typer.Option(min=1, metavar="N", help="The width of the layers.")]
+Epochs = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="The most passes over the training rows.")
+]
+Rate = Annotated[float | None, typer.Option(metavar="X", help="The learning rate of Adam.")]
+Holdout = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SHARE",
+        help="The share of the labelled rows to test on; by default the file's own split, or 0.2.",
+    ),
+]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="For the split and the weights.")
+]
+Output = Annotated[
+    str | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write a prediction for each row, as CSV."),
+]
+Save = Annotated[str | None, typer.Option(metavar="FILE", help="Write the trained model.")]
+Load = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Predict with a saved model, and train none.")
+]
+
+
+def train(
+    file: File,
+    target: Target = None,
+    graph: Graph = None,
+    key: Id = None,
+    columns: options.Columns = None,
+    exclude: options.Exclude = None,
+    task: Task = None,
+    model: Model = None,
+    hidden: Hidden = None,
+    epochs: Epochs = None,
+    rate: Rate = None,
+    holdout: Holdout = None,
+    seed: Seed = 0,
+    output: Output = None,
+    save: Save = None,
+    load: Load = None,
+    json: options.Json = None,
+    sheet: options.Sheet = None,
+    missing: options.Missing = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = "utf-8",
+    threads: options.Threads = None,
+) -> None:
+    """Train a network to predict a column of a table, or the labels of a graph's nodes.
+
+    It tests on rows that it was not trained on, beside simple baselines, and predicts every row.
+    """
+    from .._csv import write_table
+    from .._json import encode, heading
+    from .._storage import write_result
+    from . import train_rows
+    from .train_outcome import Settings
+
+    outputs = {"--output": output, "--save": save, "--json": json}
+    for given in filter(None, [file, graph, load]):
+        options.check_outputs(given, outputs, tables=["--output"])
+    if holdout is not None and not 0 <= holdout < 1:
+        raise typer.BadParameter("it must be 0 or more, and under 1.", param_hint="--holdout")
+    if rate is not None and not 0 < rate < float("inf"):
+        raise typer.BadParameter("it must be positive.", param_hint="--rate")
+    if load is not None:
+        training = {"columns": columns, "exclude": exclude, "task": task, "model": model}
+        sizes = {"hidden": hidden, "epochs": epochs, "rate": rate, "holdout": holdout}
+        options.refuse({**training, **sizes, "save": save}, "a model that is loaded")
+    reading = options.Reading(None, sheet, missing, header, decimal, encoding)
+    settings = Settings(
+        target, graph, key, columns, exclude, task, model, hidden, epochs, rate, holdout, seed, load
+    )
+    outcome = train_rows.run(file, reading, settings)
+
+    def write_json(stream: BinaryIO) -> None:
+        chosen = reading.by_option() | settings._asdict()
+        stream.write(encode(heading(chosen, outcome.sha256) | outcome.document()))
+
+    options.write_outputs(
+        (output, lambda stream: write_table(stream, outcome.rows)),
+        (save, lambda stream: write_result(outcome.model, stream)),
+        (json, write_json),
+    )
+    if json != options.STANDARD_STREAM:
+        say(*outcome.lines)

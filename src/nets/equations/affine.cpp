@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <cmath>
+
+#include <cofacet/calculus/poisson.hpp>
+#include <cofacet/calculus/primitives.hpp>
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/random.hpp>
+#include <cofacet/linalg/lsqr.hpp>
+#include <cofacet/linalg/vectors.hpp>
+
+#include "nets/equations/residuals.hpp"
+
+namespace cofacet::detail {
+namespace {
+
+constexpr int kRefinements = 3;
+
+/// Affine residuals as A x - b.
+class AffineSystem {
+ public:
+  AffineSystem(Residuals& residuals, Monitor& monitor)
+      : residuals_(residuals), scaled_(residuals.unknown_size(), 0.0) {
+    for (const double value : residuals.at(scaled_)) b_.push_back(-value);
+    const double norm = std::sqrt(dot(b_, b_, monitor));
+    if (!std::isfinite(norm)) reject("the equation has a term that is not finite, or too large.");
+    far_ = std::ldexp(std::exp2(std::ilogb(std::max(norm, 1.0))), 100);
+  }
+
+  [[nodiscard]] const std::vector<double>& b() const { return b_; }
+
+  /// Far from the origin b is lost in the rounding of A x, rather than A x in that of b.
+  void apply(std::span<const double> x, std::span<double> out) {
+    std::ranges::transform(x, scaled_.begin(), [&](double value) { return far_ * value; });
+    std::ranges::transform(residuals_.at(scaled_), b_, out.begin(),
+                           [&](double r, double b) { return (r + b) / far_; });
+  }
+
+ private:
+  Residuals& residuals_;
+  std::vector<double> scaled_;
+  std::vector<double> b_;
+  double far_ = 1;
+};
+
+/// A = factor * L + shift.
+struct Helmholtz {
+  double factor;
+  double shift;
+};
+
+/// Tries A on a random cochain, and sees whether the result has that form.
+std::optional<Helmholtz> recognize(AffineSystem& system, const Geometry& geometry, int k,
+                                   Index channels, Monitor& monitor) {
+  constexpr double kAgrees = 1e-11;
+  const Complex& complex = geometry.complex();
+  Matrix probe(complex.size(k), channels);
+  Random random(0);
+  for (double& value : probe.values()) value = random.normal();
+  const std::span<const double> v = probe.values();
+  std::vector<double> image(v.size());
+  system.apply(v, image);
+
+  std::vector<double> laplacian(v.size());
+  const auto add = [&](const Operator& second, const Operator& first) {
+    const Matrix term = second.apply(first.apply(probe.view(), monitor).view(), monitor);
+    std::ranges::transform(term.values(), laplacian, laplacian.begin(), std::plus());
+  };
+  if (k < complex.dim()) add(codifferential(geometry, k + 1), exterior_derivative({complex, k}));
+  if (k > 0) add(exterior_derivative({complex, k - 1}), codifferential(geometry, k));
+
+  const auto inner = [&](auto& a, auto& b) { return dot(a, b, monitor); };
+  const auto fits = [&](const Helmholtz& form) {
+    const double misfit = sum_over(std::ssize(v), monitor, [&](Index i) {
+      return std::pow(image[i] - form.factor * laplacian[i] - form.shift * v[i], 2);
+    });
+    return form.factor != 0 && misfit <= kAgrees * kAgrees * inner(image, image);
+  };
+  const double ll = inner(laplacian, laplacian);
+  const double lv = inner(laplacian, v);
+  const double vv = inner(v, v);
+  const double al = inner(image, laplacian);
+  const double av = inner(image, v);
+  if (const Helmholtz plain{al / ll, 0}; fits(plain)) return plain;
+  if (std::abs(av) >= (1 - kAgrees) * std::sqrt(vv * inner(image, image))) return std::nullopt;
+  const double determinant = ll * vv - lv * lv;
+  const Helmholtz shifted{(al * vv - av * lv) / determinant, (av * ll - al * lv) / determinant};
+  if (fits(shifted) && shifted.factor / shifted.shift > 0) return shifted;
+  return std::nullopt;
+}
+
+std::optional<Attempt> solve_laplacian(Residuals& residuals, AffineSystem& system,
+                                       std::span<double> x, const EquationOptions& options,
+                                       Monitor& monitor) {
+  const Residuals::Part part = residuals.parts()[0];
+  if (!options.geometry || !part.degree || residuals.parts().size() > 1 ||
+      residuals.slots().size() != 1 || std::ssize(x) != residuals.size() ||
+      residuals.slots()[0].cols != part.channels) {
+    return std::nullopt;
+  }
+  const Geometry& geometry = *options.geometry;
+  const std::optional form = recognize(system, geometry, *part.degree, part.channels, monitor);
+  if (!form) return std::nullopt;
+  const int k = *part.degree;
+  const SolverOptions solver{.tolerance = std::clamp(1e-3 * options.tolerance, 1e-15, 1e-10)};
+  std::function<Solution(const Cochain&)> inverse;
+  if (form->shift == 0) {
+    inverse = [&, kept = PoissonSolver(geometry, k, {}, solver)](const Cochain& f) {
+      return kept.solve(f, {}, options.progress);
+    };
+  } else {  // (1 + t L) x = f is one backward Euler step of the heat equation.
+    const HeatSolver kept(geometry, k, form->factor / form->shift, {},
+                          {.steps = 1, .solver = solver});
+    inverse = [&, kept](const Cochain& f) { return kept.solve(f, {}, {}, options.progress); };
+  }
+
+  // Those solvers measure the residual of the weak form, which may be the smaller one.
+  Attempt attempt{EquationMethod::kDirect};
+  const double divisor = form->shift == 0 ? form->factor : form->shift;
+  for (int round = 0; round < kRefinements && !attempt.is_best_possible; ++round) {
+    const double left = std::sqrt(residuals.squared_norm(x));
+    if (left <= 0.1 * options.tolerance * residuals.unit()) break;
+    Matrix f(part.rows, part.channels);
+    std::ranges::transform(residuals.at(x), f.values().begin(),
+                           [&](double r) { return r / divisor; });
+    const Solution step = inverse({{geometry.complex(), k}, std::move(f)});
+    std::ranges::transform(x, step.cochain.values().values(), x.begin(), std::minus());
+    attempt.iterations += step.iterations;
+    attempt.is_best_possible =
+        round == 0 && step.incompatibility > std::max(options.tolerance, 100 * step.residual);
+  }
+  return attempt;
+}
+
+}  // namespace
+
+Attempt solve_affine(Residuals& residuals, std::span<double> x, const EquationOptions& options,
+                     Monitor& monitor) {
+  AffineSystem system(residuals, monitor);
+  if (const auto direct = solve_laplacian(residuals, system, x, options, monitor)) return *direct;
+  const LsqrReport report =
+      lsqr([&](auto in, auto out) { system.apply(in, out); },
+           [&](auto in, auto out) { residuals.pull_back(in, out); },
+           [&](auto in, auto out) { residuals.weigh(in, 1, out); }, system.b(), x,
+           {.tolerance = 1e-3 * options.tolerance, .max_iterations = options.max_iter}, monitor);
+  return {EquationMethod::kLsqr, report.iterations, report.stop == LsqrStop::kClosest};
+}
+
+}  // namespace cofacet::detail
