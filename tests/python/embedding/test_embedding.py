@@ -107,7 +107,7 @@ def test_a_structure_of_ones_own_sees_the_unit_of_the_data(n):
 
 
 @pytest.mark.parametrize(
-    "structure, error, message",
+    ("structure", "error", "message"),
     [
         (lambda Y, rows: 1.0, ValueError, "its loss and its gradient"),
         (lambda Y, rows: (1.0, Y[1:]), ValueError, r"shape \(20, 2\)"),
@@ -176,7 +176,7 @@ def test_degenerate_input_gives_a_finite_embedding(X, options):
 
 
 @pytest.mark.parametrize(
-    "options, message",
+    ("options", "message"),
     [
         ({"preserve": "loops"}, "each name in preserve must be one of"),
         ({"preserve": ["metric"]}, "must map structures to weights"),

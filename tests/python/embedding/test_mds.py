@@ -59,7 +59,7 @@ def test_the_stress_is_at_most_that_of_scikit_learn(metric_mds):
 
 
 @pytest.mark.parametrize("n", SIZES)
-@pytest.mark.parametrize("d, metric", [(5, "euclidean"), (70, "euclidean"), (5, "manhattan")])
+@pytest.mark.parametrize(("d", "metric"), [(5, "euclidean"), (70, "euclidean"), (5, "manhattan")])
 def test_classical_scaling_is_scikit_learns(n, d, metric):
     X = cloud(n, d)
     ours = cf.MDS(3, method="classical", metric=metric).fit(X)
@@ -248,7 +248,7 @@ def test_degenerate_input_gives_a_finite_embedding(X, options):
 
 
 @pytest.mark.parametrize(
-    "options, arguments, message",
+    ("options", "arguments", "message"),
     [
         ({"n_components": 0}, {}, "n_components must be from 1"),
         ({"eps": -1}, {}, "eps must be at least 0"),
