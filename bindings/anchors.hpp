@@ -14,4 +14,7 @@ inline AnchorDistances distances_to(const Space* anchors, MatrixView rows) {
   return {PointCloud(rows, cloud->metric()), *cloud};
 }
 
+/// Neural maps and the autoencoder: the second half of bind_embedding.
+void bind_neural_maps(nb::module_& module);
+
 }  // namespace cofacet::bindings

@@ -114,6 +114,7 @@ NumpyArray<double> place(const MatrixArray& rows, const Space* anchors, Placemen
 
 void bind_embedding(nb::module_& module) {
   bind_options(module);
+  bind_neural_maps(module);
   nb::enum_<Placement>(module, "Placement")
       .value("affine", Placement::affine)
       .value("stress", Placement::stress)

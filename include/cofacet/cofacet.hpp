@@ -52,6 +52,10 @@
 #include <cofacet/embed/homological.hpp>
 #include <cofacet/embed/mds.hpp>
 #include <cofacet/embed/tsne.hpp>
+#include <cofacet/embed/neural.hpp>
+    =======
+#include <cofacet/diagram/gradient.hpp>
+    >>>>>>> 5baa7db (Give the edges that carry a diagram's gradient, and the gradient of Wasserstein distances)
 #include <cofacet/forest/clustering.hpp>
 #include <cofacet/forest/component.hpp>
 #include <cofacet/forest/forest.hpp>

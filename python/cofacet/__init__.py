@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from cofacet._distances import sinkhorn as sinkhorn
     from cofacet._distances import sliced_wasserstein as sliced_wasserstein
     from cofacet._distances import wasserstein as wasserstein
+    from cofacet._embed.autoencoder import TopologicalAutoencoder as TopologicalAutoencoder
     from cofacet._embed.embedding import Embedding as Embedding
     from cofacet._embed.mds import MDS as MDS
     from cofacet._fidelity import Fidelity as Fidelity
@@ -106,6 +107,7 @@ _HOMES = {
     "TableModel": "_table_model",
     "TimeDelayEmbedding": "_transformers",
     "WeightingChoice": "_select_weighting",
+    "TopologicalAutoencoder": "_embed.autoencoder",
     "alpha": "_alpha",
     "analyze": "_analyze",
     "bottleneck": "_distances",

@@ -197,9 +197,10 @@ NeuralEmbedding embed_neural(const PointCloud& points, const EmbeddingOptions& o
                              const NeuralOptions& neural, Monitor& monitor) {
   detail::check_options(options);
   check_batch_size(neural.batch_size);
-  const nn::Expr code = neural.network.value_or(
-      perceptron({kHiddenWidth, kHiddenWidth}, options.n_components,
-                 nn::layers::activation(nn::Op::relu)))(nn::input("x"));
+  if (options.max_iter == 0) reject("max_iter must be at least 1 for a neural map, got 0.");
+  const nn::Expr code =
+      neural.network.value_or(perceptron({kHiddenWidth, kHiddenWidth}, options.n_components,
+                                         nn::layers::activation(nn::Op::relu)))(nn::input("x"));
   check_shape(code, view_of(points), "the network", options.n_components, "as n_components says");
   NeuralEmbedding result{.coordinates = {}, .map = map_for({code}, view_of(points))};
   NeuralMap& map = result.map;
@@ -248,8 +249,8 @@ TopologicalAutoencoder topological_autoencoder(const PointCloud& points,
   const std::vector<Index> mirrored(options.hidden.rbegin(), options.hidden.rend());
   const nn::Lens decoder =
       options.decoder.value_or(perceptron(mirrored, columns, activation)).tied();
-  const nn::Expr scale = nn::parameter(
-      "code_scale", {.rows = 1, .cols = 1, .initializer = nn::Initializer::constant});
+  const nn::Expr scale =
+      nn::parameter("code_scale", {.rows = 1, .cols = 1, .initializer = nn::Initializer::constant});
   const nn::Expr raw =
       options.encoder.value_or(perceptron(options.hidden, width, activation))(nn::input("x"));
   check_shape(raw, view_of(points), "the encoder", width, "as n_components says");

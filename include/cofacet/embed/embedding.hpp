@@ -30,7 +30,7 @@ struct Preserve {
   double neighbors = 0;  ///< `NeighborStructure`, which sees the output at a scale of its own.
   double homology = 0;   ///< Short for this much `diagram`, and 30 times as much `pairing`.
   double diagram = 0;    ///< `diagram_loss`, in each degree from 1 to `max_dim`.
-  double pairing = 0;    ///< `pairing_loss`, up to the degree `pairing_dim`.
+  double pairing = 0;    ///< `pairing_loss` at a free scale, up to the degree `pairing_dim`.
   std::vector<CustomStructure> custom = {};
 };
 

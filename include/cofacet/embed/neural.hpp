@@ -71,8 +71,8 @@ struct TopologicalAutoencoder {
 /// Borgwardt 2020). As there, a batch's distances are divided by their largest and those of its
 /// codes by a learned number, and the squared differences are summed and divided by its size.
 /// @throws std::invalid_argument on a bad option, under two rows, or networks that do not fit.
-[[nodiscard]] TopologicalAutoencoder topological_autoencoder(const PointCloud& points,
-                                                             const AutoencoderOptions& options = {});
+[[nodiscard]] TopologicalAutoencoder topological_autoencoder(
+    const PointCloud& points, const AutoencoderOptions& options = {});
 
 /// The coordinates of points. @throws std::invalid_argument on other columns, or NaN or infinity.
 [[nodiscard]] Matrix encode(const NeuralMap& map, MatrixView points, Monitor& monitor);

@@ -33,7 +33,7 @@ class Embedding(Embedder):
         - "neighbors": who is near whom, as in `TSNE`.
         - "homology": the pieces and loops. It is short for ``{"diagram": 1, "pairing": 30}``.
         - "diagram": the Rips bars of degrees 1 to `max_dim`, whichever rows form them.
-        - "pairing": the lengths of the edges at which bars start and end.
+        - "pairing": the proportions of the edges at which bars start and end.
         - A function ``loss(Y, rows)`` that returns a number and its gradient by `Y`, where `Y`
           holds the coordinates of the rows numbered `rows`.
     map : {"free", "linear", "neural"} or a network of `cofacet.nn`, default="free"
@@ -127,9 +127,9 @@ class Embedding(Embedder):
             if fitted["kind"] == "linear":
                 return _core.project_rows(as_points(X), self.mean_, self.components_, progress)
             if fitted["kind"] == "neural":
-                from cofacet._embed.neural import encode
+                from cofacet._embed.neural import run_map
 
-                return encode(fitted, as_points(X), progress)
+                return run_map(fitted, as_points(X), progress, decodes=False)
             contents = fitted["space"]
             return _core.place_embedded(
                 as_points(X) if "points" in contents else anchor_columns(X, self.landmarks_),
@@ -190,11 +190,11 @@ class Embedding(Embedder):
     ) -> dict[str, Any]:
         if kind != "neural":
             return _core.embed(space, options, progress)
-        from cofacet._embed.neural import fit_network
+        from cofacet._embed.neural import as_network, with_model
 
-        network = None if isinstance(self.map, str) else self.map
+        network = None if isinstance(self.map, str) else as_network("map", self.map)
         batch_size = as_integer("batch_size", self.batch_size)
-        return fit_network(space, options, network, batch_size, progress)
+        return with_model(_core.embed_neural(space, options, network, batch_size, progress))
 
 
 def _as_preserve(preserve: Any) -> _core.Preserve:
