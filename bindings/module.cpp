@@ -29,6 +29,7 @@ NB_MODULE(_core, module) {
   cofacet::bindings::bind_lens(module);
   cofacet::bindings::bind_layers(module);
   cofacet::bindings::bind_circuits(module);
+  cofacet::bindings::bind_mixture(module);
   cofacet::bindings::bind_graph_nets(module);
   cofacet::bindings::bind_tsne(module);
   cofacet::bindings::bind_fidelity(module);

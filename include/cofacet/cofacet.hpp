@@ -114,6 +114,10 @@
 #include <cofacet/metric/spanning_tree.hpp>
 #include <cofacet/metric/subspace.hpp>
 #include <cofacet/metric/typical_distance.hpp>
+#include <cofacet/mixture/chunks.hpp>
+#include <cofacet/mixture/clusters.hpp>
+#include <cofacet/mixture/fit.hpp>
+#include <cofacet/mixture/mixture.hpp>
 #include <cofacet/nets/convolution.hpp>
 #include <cofacet/nets/equations.hpp>
 #include <cofacet/nets/graph_classifier.hpp>

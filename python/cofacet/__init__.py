@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from cofacet._hierarchical import HierarchicalClustering as HierarchicalClustering
     from cofacet._hodge_rank import HodgeRank as HodgeRank
     from cofacet._hodge_rank import hodge_rank as hodge_rank
+    from cofacet._mixture.estimator import GaussianMixture as GaussianMixture
     from cofacet._node_classifier import NodeClassifier as NodeClassifier
     from cofacet._path_predictor import PathPredictor as PathPredictor
     from cofacet._persistence import Persistence as Persistence
@@ -82,6 +83,7 @@ _HOMES = {
     "Fit": "_solve",
     "Forest": "_forest.result",
     "ForestTransformer": "_transformers",
+    "GaussianMixture": "_mixture.estimator",
     "Graph": "_graph",
     "GraphClassifier": "_graph_classifier",
     "HeatSolver": "_calculus.solvers",

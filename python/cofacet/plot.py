@@ -19,10 +19,11 @@ if TYPE_CHECKING:
     from ._analyze import Analysis
     from ._calculus.cochain import Cochain
     from ._complex import Complex
+    from ._mixture.estimator import GaussianMixture
     from ._stratification import Stratification
     from ._stratifier import Stratifier
 
-__all__ = ["barcode", "cochain", "cycle", "diagram", "strata", "string_diagram"]
+__all__ = ["barcode", "bic", "cochain", "cycle", "diagram", "mixture", "strata", "string_diagram"]
 
 _RULE_COLOR = "#aab2be"
 _UNITS = {"rips": "Distance", "alpha": "Radius"}
@@ -233,6 +234,37 @@ def string_diagram(model: Any, *, depth: int = 1, ax: Axes | None = None) -> Axe
     figure = StringDiagram(model, as_integer("depth", depth))
     ax = ax or _new_axes(figsize=figure.size)
     figure.draw(ax)
+    return ax
+
+
+def mixture(
+    model: "GaussianMixture",
+    X: ArrayLike,
+    *,
+    color: str = "component",
+    columns: tuple[int | str, int | str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the rows of `X`, and each component's ellipse at two standard deviations.
+
+    `color` is "component", "cluster", "expressiveness" or "noise". More than two columns are seen
+    on their principal plane, unless `columns` names two. One column gives a histogram.
+    """
+    from ._mixture.figure import MixtureFigure
+
+    figure = MixtureFigure(model, X, color, columns)
+    ax = ax or _new_axes()
+    figure.draw(ax)
+    return ax
+
+
+def bic(model: "GaussianMixture", *, ax: Axes | None = None) -> Axes:
+    """Draw the BIC of each number of components that ``n_components="auto"`` tried."""
+    from ._mixture.figure import draw_selection, selection_of
+
+    selection = selection_of(model)
+    ax = ax or _new_axes()
+    draw_selection(ax, selection, model.n_components_)
     return ax
 
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -14,27 +13,6 @@ constexpr Index kComponents = 5;
 constexpr double kSameSpread = 1.1;
 /// Beyond this ratio, the columns are taken to be in different units.
 constexpr double kLikeSpread = 10;
-
-/// The standard deviation of each column.
-std::vector<double> column_spreads(MatrixView points, const std::vector<double>& means) {
-  std::vector<double> largest(points.cols(), std::numeric_limits<double>::min());
-  std::vector<double> spreads(points.cols());
-  for (Index row = 0; row < points.rows(); ++row) {
-    for (Index col = 0; col < points.cols(); ++col) {
-      largest[col] = std::max(largest[col], std::abs(points(row, col) - means[col]));
-    }
-  }
-  for (Index row = 0; row < points.rows(); ++row) {
-    for (Index col = 0; col < points.cols(); ++col) {
-      const double deviation = (points(row, col) - means[col]) / largest[col];
-      spreads[col] += deviation * deviation;
-    }
-  }
-  for (Index col = 0; col < points.cols(); ++col) {
-    spreads[col] = largest[col] * std::sqrt(spreads[col] / static_cast<double>(points.rows()));
-  }
-  return spreads;
-}
 
 double spread_ratio(MatrixView points) {
   std::vector<double> spreads = column_spreads(points, column_means(points));
@@ -139,7 +117,7 @@ Matrix standardize(MatrixView points, Monitor& monitor) {
 }
 
 std::optional<Index> dominant_column(MatrixView points) {
-  std::vector<double> spreads = detail::column_spreads(points, column_means(points));
+  std::vector<double> spreads = column_spreads(points, column_means(points));
   if (spreads.size() < 2) return std::nullopt;
   const auto widest = std::ranges::max_element(spreads);
   const double spread = std::exchange(*widest, 0);

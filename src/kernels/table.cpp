@@ -8,6 +8,7 @@ extern constinit const Table kTable = {
     .bar_sums = &kBarSums,
     .dense_blocks = &kDenseBlocks,
     .lens = &kLens,
+    .mixture = &kMixture,
     .neighbors = &kNeighbors,
     .stress = &kStress,
     .tsne = &kTsne,

@@ -1,6 +1,8 @@
 #include <cofacet/linalg/pca.hpp>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include <Eigen/QR>
@@ -121,6 +123,26 @@ Matrix project(MatrixView points, const Frame& frame, Monitor& monitor) {
     }
   });
   return result;
+}
+
+std::vector<double> column_spreads(MatrixView points, std::span<const double> means) {
+  std::vector<double> largest(points.cols(), std::numeric_limits<double>::min());
+  std::vector<double> spreads(points.cols());
+  for (Index row = 0; row < points.rows(); ++row) {
+    for (Index col = 0; col < points.cols(); ++col) {
+      largest[col] = std::max(largest[col], std::abs(points(row, col) - means[col]));
+    }
+  }
+  for (Index row = 0; row < points.rows(); ++row) {
+    for (Index col = 0; col < points.cols(); ++col) {
+      const double deviation = (points(row, col) - means[col]) / largest[col];
+      spreads[col] += deviation * deviation;
+    }
+  }
+  for (Index col = 0; col < points.cols(); ++col) {
+    spreads[col] = largest[col] * std::sqrt(spreads[col] / static_cast<double>(points.rows()));
+  }
+  return spreads;
 }
 
 std::vector<double> column_means(MatrixView points) {

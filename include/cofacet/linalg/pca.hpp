@@ -33,4 +33,7 @@ struct PrincipalComponents {
 /// The mean of each column of at least one row. A constant column gives its value exactly.
 [[nodiscard]] std::vector<double> column_means(MatrixView points);
 
+/// The standard deviation of each column, given its mean.
+[[nodiscard]] std::vector<double> column_spreads(MatrixView points, std::span<const double> means);
+
 }  // namespace cofacet

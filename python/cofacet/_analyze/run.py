@@ -22,7 +22,7 @@ _KINDS = ("regular", "singular", "boundary")
 
 
 def analyze_table(table: Table, settings: Settings) -> TableAnalysis:
-    used, roles, sentinels = _choose_columns(table, settings)
+    used, roles, sentinels = choose_columns(table, settings)
     points = complete_rows(used)
     rows = points.rows.astype(np.int64, copy=False)
     with points.naming_table_rows():
@@ -65,7 +65,7 @@ def analyze_distances(
     return replace(result, shown_names=_shown_names(names, result.shown_rows))
 
 
-def _choose_columns(
+def choose_columns(
     table: Table, settings: Settings
 ) -> tuple[list[Column], dict[str, str], tuple[Sentinel, ...]]:
     """The columns to use, the role of every column, and the suspicious values."""

@@ -109,10 +109,15 @@ def _card(result: "TableAnalysis", feature: Feature) -> Card:
 
 
 def _cautions(result: "TableAnalysis") -> list[str]:
+    doubts = [note for note in result.source.notes if is_a_doubt(note)]
+    return doubts + sentinel_sentences(result.source.sentinels)
+
+
+def sentinel_sentences(sentinels: tuple[Sentinel, ...]) -> list[str]:
     by_value: dict[str, list[Sentinel]] = defaultdict(list)
-    for sentinel in result.source.sentinels:
+    for sentinel in sentinels:
         by_value[cell_text(sentinel.value)].append(sentinel)
-    return [note for note in result.source.notes if is_a_doubt(note)] + [
+    return [
         f"The value {value} appears {sum(s.count for s in group):,} times in "
         f"{series([s.column for s in group], limit=4)}, far from the other values. "
         f"If it means missing, run again with --missing={value}."
@@ -223,9 +228,14 @@ def _column_choices(result: "TableAnalysis") -> list[str]:
         return []
     if len(result.columns) == len(result.source.roles) > _COLUMNS_NAMED:
         return [f"Used: all {len(result.columns):,}."]
-    sentences = [f"Used: {series(result.columns, limit=_COLUMNS_NAMED)}."]
+    used = f"Used: {series(result.columns, limit=_COLUMNS_NAMED)}."
+    return [used, *unused_column_sentences(result.source.roles)]
+
+
+def unused_column_sentences(roles: dict[str, str]) -> list[str]:
+    sentences = []
     for role, reason in _ROLES.items():
-        names = [name for name, given in result.source.roles.items() if given == role]
+        names = [name for name, given in roles.items() if given == role]
         if names:
             sentences.append(f"Not used ({reason}): {series(names, limit=_COLUMNS_NAMED)}.")
     return sentences

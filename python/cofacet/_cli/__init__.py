@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from .analyze import analyze
+from .cluster import cluster
 from .distance import distance
 from .hodge import hodge
 from .messages import reporting, say
@@ -50,6 +51,7 @@ app.command()(reporting(persistence))
 app.command()(reporting(distance))
 app.command()(reporting(stratify))
 app.command()(reporting(hodge))
+app.command()(reporting(cluster))
 app.command()(reporting(train))
 
 

@@ -3,6 +3,7 @@
 import functools
 import re
 import sys
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -49,6 +50,13 @@ def aligned(table: list[list[str]]) -> list[str]:
     """The rows of a table as indented lines, with their columns lined up."""
     widths = [max(1, *map(len, column)) for column in zip(*table, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+
+
+def wrapped(line: str) -> list[str]:
+    """Tables and lists are indented, and stay as they are."""
+    if not line or line.startswith(" "):
+        return [line]
+    return textwrap.wrap(line, LINE_WIDTH, break_on_hyphens=False)
 
 
 def reporting(command: Callable[P, None]) -> Callable[P, None]:

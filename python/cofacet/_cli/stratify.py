@@ -1,13 +1,12 @@
 """``cofacet stratify``: the pieces of a shape, and where they meet."""
 
-import textwrap
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
 import typer
 
 from . import options
-from .messages import LINE_WIDTH, say, tell
+from .messages import say, tell, wrapped
 
 
 def _check_extension(name: str | None) -> str | None:
@@ -84,13 +83,6 @@ Output = Annotated[
 ]
 
 
-def _wrapped(line: str) -> list[str]:
-    """Tables and lists are indented, and stay as they are."""
-    if not line or line.startswith(" "):
-        return [line]
-    return textwrap.wrap(line, LINE_WIDTH, break_on_hyphens=False)
-
-
 def stratify(
     file: File,
     strict: Strict = False,
@@ -162,4 +154,4 @@ def stratify(
         (json, write_json),
     )
     if json != options.STANDARD_STREAM:
-        say(*(part for line in found.summary() for part in _wrapped(line)))
+        say(*(part for line in found.summary() for part in wrapped(line)))

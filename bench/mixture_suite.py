@@ -1,0 +1,147 @@
+"""Gaussian mixtures against scikit-learn, with the defaults of both."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from contest import Contest, Steps, Suite, array_difference, public_file
+
+PACKAGES = ("scikit-learn",)
+SEEDS = 3
+# A start may end at another local optimum, so the mean scores are compared with this allowance.
+SCORE_ALLOWANCE = 0.05
+
+
+def gaussians(seed: int, n: int, d: int, k: int, gap: float = 5) -> tuple[Any, Any]:
+    """Skewed Gaussians of unlike sizes, `gap` from the origin, and each row's source."""
+    rng = np.random.default_rng(seed)
+    sources = rng.choice(k, n, p=rng.dirichlet(np.full(k, 10)))
+    rows = rng.normal(size=(n, d))
+    for j in range(k):
+        shape = np.eye(d) + rng.normal(size=(d, d)) * 0.4 / np.sqrt(d)
+        rows[sources == j] = rows[sources == j] @ shape + rng.normal(size=d) * gap / np.sqrt(d)
+    return rows, sources
+
+
+def mnist_components() -> Any:
+    pixels = np.load(public_file("tables/mnist_test.npz"))["X"] / 255
+    pixels -= pixels.mean(axis=0)
+    return pixels @ np.linalg.eigh(pixels.T @ pixels)[1][:, :-51:-1]
+
+
+def estimator(is_ours: bool) -> Any:
+    if is_ours:
+        from cofacet import GaussianMixture as Ours
+
+        return Ours
+    from sklearn.mixture import GaussianMixture
+
+    return GaussianMixture
+
+
+def fit(is_ours: bool, task: Any) -> float:
+    rows, options, seeds = task
+    models = (estimator(is_ours)(**options, random_state=seed).fit(rows) for seed in seeds)
+    return float(np.mean([model.lower_bound_ for model in models]))
+
+
+def is_worse(ours: float, theirs: float) -> str | None:
+    return f"score {ours:.4f} against {theirs:.4f}" if ours < theirs - SCORE_ALLOWANCE else None
+
+
+def fitted(is_ours: bool, task: Any) -> Any:
+    """After one iteration from the same start, so that both hold the same mixture."""
+    rows, options, _ = task
+    k, d = options["n_components"], rows.shape[1]
+    start = {"weights_init": [1 / k] * k, "means_init": rows[:k], "precisions_init": [np.eye(d)] * k}
+    return estimator(is_ours)(k, max_iter=2, tol=1e9, reg_covar=0.1, **start).fit(rows[:5000]), rows
+
+
+def probabilities(prepared: Any) -> Any:
+    return prepared[0].predict_proba(prepared[1])
+
+
+def task(rows: Any, k: int, seed: int = 0, seeds: int = SEEDS, **options: Any) -> Any:
+    return rows, options | {"n_components": k}, range(seed, seed + seeds)
+
+
+def generated(n: int, d: int, k: int, seed: int, dtype: Any = float, **options: Any) -> Any:
+    return task(gaussians(seed, n, d, k)[0].astype(dtype), k, seed, **options)
+
+
+def table(name: str, k: int, seed: int) -> Any:
+    return task(np.load(public_file(f"tables/{name}.npz"))["X"].astype(float), k, seed)
+
+
+WARM_UP = generated(600, 3, 2, 0, seeds=1)
+fits = partial(
+    Contest,
+    warm_up=WARM_UP,
+    ours=partial(fit, True),
+    peers={"scikit-learn": partial(fit, False)},
+    difference=is_worse,
+    goal=5,
+)
+predictions = partial(
+    Contest,
+    warm_up=WARM_UP,
+    ours=Steps(probabilities, prepare=partial(fitted, True)),
+    peers={"scikit-learn": Steps(probabilities, prepare=partial(fitted, False))},
+    difference=partial(array_difference, tolerance=1e-6),
+    goal=10,
+)
+TARGETS = {
+    "tall": ("321,000 x 10, k = 5", partial(generated, 321_000, 10, 5)),
+    "wide": ("100,000 x 50, k = 20", partial(generated, 100_000, 50, 20)),
+    "mnist": ("MNIST PCA-50, k = 10", lambda seed: task(mnist_components(), 10, seed)),
+}
+CONTESTS = [
+    *(
+        fits(name=f"mixture_fit_{name}", about=about, make=make, goal=10, memory_goal=4)
+        for name, (about, make) in TARGETS.items()
+    ),
+    fits(
+        name="mixture_fit_small",
+        about="1,000 x 10, k = 5, 30 seeds",
+        make=partial(generated, 1000, 10, 5, seeds=30),
+    ),
+    *(
+        fits(
+            name=f"mixture_fit_{kind}",
+            about=f"50,000 x 30, k = 10, {kind} covariances",
+            make=partial(generated, 50_000, 30, 10, covariance_type=kind),
+        )
+        for kind in ("tied", "diag", "spherical")
+    ),
+    fits(
+        name="mixture_fit_float32",
+        about="50,000 x 30, k = 10, float32",
+        make=partial(generated, 50_000, 30, 10, dtype=np.float32),
+    ),
+    fits(
+        name="mixture_fit_pendigits",
+        about="10,992 x 16 whole numbers, k = 10",
+        make=partial(table, "pendigits", 10),
+        # Components collapse onto tied values, so scores of different starts lie far apart.
+        difference=lambda ours, theirs: is_worse(ours + 2, theirs),
+    ),
+    *(
+        predictions(name=f"mixture_proba_{name}", about=about, make=make)
+        for name, (about, make) in TARGETS.items()
+    ),
+    predictions(
+        name="mixture_proba_small", about="1,000 x 10, k = 5", make=partial(generated, 1000, 10, 5)
+    ),
+    fits(
+        name="mixture_fit_large",
+        about="321,093 x 174, k = 7, one seed",
+        make=partial(generated, 321_093, 174, 7, seeds=1),
+    ),
+]
+SUITE = Suite(
+    "Gaussian mixtures",
+    CONTESTS,
+    note=f"A fit includes its start, and is repeated with {SEEDS} seeds. Our mean score must not be "
+    f"over {SCORE_ALLOWANCE} below scikit-learn's. The proba contests time predict_proba.",
+)

@@ -1,0 +1,113 @@
+"""``cofacet cluster``: the groups among a table's rows, and how firmly each row belongs."""
+
+from typing import Annotated, BinaryIO
+
+import typer
+
+from .._mixture.names import ALGORITHMS, COVARIANCE_TYPES
+from . import options
+from .messages import naming_options, say, tell, wrapped
+
+File = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE",
+        help="A table (CSV, TSV, spaces, Parquet, Excel, .npy, .npz). - is standard input.",
+        show_default=False,
+    ),
+]
+Clusters = Annotated[
+    int | None,
+    typer.Option(
+        "--clusters", "-k", min=1, max=10**6, metavar="K", help="How many; by default found."
+    ),
+]
+Covariance = Annotated[
+    str,
+    typer.Option(
+        parser=lambda word: options.choice(word.lower(), COVARIANCE_TYPES),
+        metavar="|".join(COVARIANCE_TYPES),
+        help="The shape of the mixture's components.",
+    ),
+]
+Algorithm = Annotated[
+    str,
+    typer.Option(
+        parser=lambda word: options.choice(word.lower(), ALGORITHMS),
+        metavar="|".join(ALGORITHMS),
+        help="The kind of EM. dc and star are approximate.",
+    ),
+]
+Noise = Annotated[
+    bool, typer.Option("--noise", help="Also fit a uniform background, whose rows get cluster -1.")
+]
+Scale = Annotated[
+    str,
+    typer.Option(
+        parser=options.parse_scale,
+        metavar="|".join(options.SCALES),
+        help="auto standardises if one column is over ten times as wide as another.",
+    ),
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, metavar="N", help="For the starts.")]
+Labels = Annotated[
+    str | None,
+    typer.Option(
+        "--labels",
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write a CSV file with a line for every row.",
+    ),
+]
+
+
+def cluster(
+    file: File,
+    clusters: Clusters = None,
+    covariance: Covariance = "full",
+    algorithm: Algorithm = "lazy",
+    noise: Noise = False,
+    scale: Scale = "auto",
+    seed: Seed = 0,
+    columns: options.Columns = None,
+    exclude: options.Exclude = None,
+    labels: Labels = None,
+    json: options.Json = None,
+    sheet: options.Sheet = None,
+    missing: options.Missing = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = "utf-8",
+    threads: options.Threads = None,
+) -> None:
+    """Group the rows of a table, and say which are doubtful and which are outliers.
+
+    Columns are chosen as by analyze. Rows are named by their place among the data rows, counted
+    from 0.
+    """
+    from .._json import encode, heading
+    from .._read import Table
+    from .cluster_mixture import by_mixture
+    from .cluster_rows import ClusteredTable, choose_points
+
+    options.check_outputs(file, {"--labels": labels, "--json": json}, tables=["--labels"])
+    reading = options.Reading(None, sheet, missing, header, decimal, encoding)
+    table = reading.read(file)
+    if not isinstance(table, Table):
+        raise ValueError(f"{file} holds distances, and a mixture needs a table of measurements.")
+    with naming_options():
+        points, notes = choose_points(table, columns, exclude)
+        tell(*(f"Note: {note}" for note in notes))
+        grouping = by_mixture(points.values, clusters, covariance, algorithm, noise, scale, seed)
+    found = ClusteredTable(table, points, grouping)
+
+    def write_json(stream: BinaryIO) -> None:
+        chosen = {"clusters": clusters, "covariance": covariance, "algorithm": algorithm}
+        chosen |= {"noise": noise, "scale": scale, "seed": seed}
+        named = chosen | {"columns": columns, "exclude": exclude} | reading.by_option()
+        stream.write(encode(heading(named, table.sha256) | found.document() | {"notes": notes}))
+
+    options.write_outputs((labels, found.write_labels), (json, write_json))
+    if json != options.STANDARD_STREAM:
+        say(*(part for line in found.summary() for part in wrapped(line)))

@@ -1,0 +1,1 @@
+"""Gaussian mixtures. Their numerics are in the C++ module `mixture`."""

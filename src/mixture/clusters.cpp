@@ -1,0 +1,176 @@
+#include <cofacet/mixture/clusters.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <cofacet/core/errors.hpp>
+#include <cofacet/core/random.hpp>
+#include <cofacet/linalg/pca.hpp>
+
+#include "sweeper.hpp"
+
+namespace cofacet {
+namespace {
+
+constexpr Index kMostRows = 10'000;
+constexpr Index kMostColumns = 10;
+constexpr double kLikeSpread = 10;
+constexpr double kDip = 0.5;
+
+void check_points(MatrixView points) {
+  if (points.rows() < 1 || points.cols() < 1) reject("clusters: there are no rows or no columns.");
+  for (Index row = 0; row < points.rows(); ++row) {
+    for (Index col = 0; col < points.cols(); ++col) {
+      if (std::isfinite(points(row, col))) continue;
+      reject("clusters: row ", row, " has ", points(row, col), " in column ", col,
+             ". Leave the row out.");
+    }
+  }
+}
+
+/// Centred, with a mean variance of 1 in the columns that vary, and at most kMostColumns wide.
+Matrix coordinates(MatrixView points, std::optional<bool> standardize, MixtureClusters& found,
+                   Monitor& monitor) {
+  const std::vector<double> means = column_means(points);
+  const std::vector<double> spreads = column_spreads(points, means);
+  std::vector<Index> varying;
+  for (Index col = 0; col < points.cols(); ++col) {
+    if (spreads[col] > 0) varying.push_back(col);
+  }
+  if (varying.empty()) return {points.rows(), 1};
+  const auto [narrow, wide] = std::ranges::minmax(varying, {}, [&](Index c) { return spreads[c]; });
+  found.standardized = standardize.value_or(spreads[wide] > kLikeSpread * spreads[narrow]);
+  require_memory(8.0 * points.rows() * std::ssize(varying), "scaling the columns");
+  Matrix scaled(points.rows(), std::ssize(varying));
+  for (Index row = 0; row < scaled.rows(); ++row) {
+    if (row % 1024 == 0) monitor.poll();
+    for (Index i = 0; i < scaled.cols(); ++i) {
+      const Index col = varying[i];
+      scaled(row, i) = (points(row, col) - means[col]) / spreads[found.standardized ? col : wide];
+    }
+  }
+  if (scaled.cols() > kMostColumns) {
+    const auto [frame, shares] = principal_components(scaled.view(), kMostColumns, monitor);
+    scaled = project(scaled.view(), frame, monitor);
+    found.principal_components = scaled.cols();
+    found.variance_share = std::accumulate(shares.begin(), shares.end(), 0.0);
+  }
+  const std::span<double> values = scaled.values();
+  const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+  const double unit = std::sqrt(std::ssize(values) / squares);
+  for (double& value : values) value *= unit;
+  return scaled;
+}
+
+MixtureFit fit_sample(const Matrix& points, const MixtureClusterOptions& options,
+                      MixtureClusters& found, Monitor& monitor) {
+  const Index most = std::max(kMostRows, 200 * std::min(options.n_clusters.value_or(1), kMostRows));
+  found.fitted_rows = std::min(points.rows(), most);
+  Matrix sample;
+  if (points.rows() > most) {
+    const std::vector<Index> order = Random(options.seed).permutation(points.rows());
+    sample = take_rows(points.view(), std::span(order).first(most));
+  }
+  return fit_mixture((points.rows() > most ? sample : points).view(), {},
+                     {.n_components = options.n_clusters,
+                      .covariance_type = options.covariance_type,
+                      .algorithm = options.algorithm,
+                      .reg_covar = 0.01,
+                      .n_init = 3,
+                      .noise = options.noise,
+                      .seed = options.seed},
+                     monitor);
+}
+
+/// Fills in the rows' values, given `n_clusters` and `groups`.
+void label_rows(const Matrix& points, MixtureClusters& found, Monitor& monitor) {
+  const Index n = points.rows();
+  const Index clusters = found.n_clusters;
+  require_memory(8.0 * n * (clusters + 4), "the probabilities");
+  found.probabilities = Matrix(n, clusters);
+  found.labels.resize(n);
+  found.components.resize(n);
+  found.expressiveness.resize(n);
+  found.noise_scores.resize(n);
+  const detail::MixtureDensity density(found.mixture);
+  const auto group = [&](Index j) { return j < density.gaussians() ? found.groups[j] : -1; };
+  const auto visit = [&](detail::MixtureBlock& block, Index begin, double* /*sums*/) {
+    block.expect();
+    for (Index place = 0, row = begin; place < block.size(); ++place, ++row) {
+      const std::span<double> shares = found.probabilities.row(row);
+      std::ranges::fill(shares, 0.0);
+      double stray = 0;
+      for (Index j = 0; j < density.outcomes(); ++j) {
+        (group(j) < 0 ? stray : shares[group(j)]) += block.shares(j)[place];
+      }
+      for (double& share : shares) share = std::min(share, 1.0);
+      const auto best = std::ranges::max_element(shares);
+      const Index label = *best >= stray ? best - shares.begin() : -1;
+      double others = 0;
+      Index component = -1;
+      for (Index j = 0; j < density.outcomes(); ++j) {
+        if (group(j) != label) {
+          others += block.shares(j)[place];
+        } else if (component < 0 || block.shares(j)[place] > block.shares(component)[place]) {
+          component = j;
+        }
+      }
+      found.labels[row] = label;
+      found.components[row] = component < density.gaussians() ? component : -1;
+      found.expressiveness[row] = others;
+      found.noise_scores[row] = -block.log_density(place);
+    }
+  };
+  detail::BlockSweeper({points.view()}, monitor).run(density, 0, visit);
+  found.sizes.assign(clusters, 0);
+  for (const Index label : found.labels) {
+    if (label >= 0) ++found.sizes[label];
+  }
+}
+
+/// Numbers the groups by falling size, and dissolves all but the first of those with under `fewest`
+/// rows. Returns whether that changed anything.
+bool rank_groups(MixtureClusters& found, Index fewest) {
+  std::vector<Index> order(found.n_clusters);
+  std::iota(order.begin(), order.end(), Index{0});
+  std::ranges::stable_sort(order, std::greater(), [&](Index c) { return found.sizes[c]; });
+  while (order.size() > 1 && found.sizes[order.back()] < fewest) order.pop_back();
+  const std::vector<Index> before = found.groups;
+  for (Index& group : found.groups) {
+    const auto place = std::ranges::find(order, group);
+    group = place == order.end() ? -1 : place - order.begin();
+  }
+  found.n_clusters = std::ssize(order);
+  return found.groups != before;
+}
+
+}  // namespace
+
+MixtureClusters mixture_clusters(MatrixView points, const MixtureClusterOptions& options,
+                                 Monitor& monitor) {
+  check_points(points);
+  if (const Index asked = options.n_clusters.value_or(1); asked < 1 || asked > points.rows()) {
+    reject("clusters: the number of clusters must be from 1 to that of the rows, ", points.rows(),
+           "; got ", asked, ".");
+  }
+  MixtureClusters found;
+  const Matrix placed = coordinates(points, options.standardize, found, monitor);
+  MixtureFit fit = fit_sample(placed, options, found, monitor);
+  found.mixture = std::move(fit.mixture);
+  found.trials = std::move(fit.trials);
+  Index fewest = 0;
+  if (options.n_clusters) {
+    found.groups.resize(*options.n_clusters);
+    std::iota(found.groups.begin(), found.groups.end(), Index{0});
+  } else {
+    found.groups = group_components(found.mixture, placed.view(), kDip, monitor);
+    fewest = std::max<Index>(5, points.rows() / 100);
+  }
+  found.n_clusters = std::ranges::max(found.groups) + 1;
+  label_rows(placed, found, monitor);
+  if (rank_groups(found, fewest)) label_rows(placed, found, monitor);
+  return found;
+}
+
+}  // namespace cofacet
