@@ -54,7 +54,11 @@ def fitted(is_ours: bool, task: Any) -> Any:
     """After one iteration from the same start, so that both hold the same mixture."""
     rows, options, _ = task
     k, d = options["n_components"], rows.shape[1]
-    start = {"weights_init": [1 / k] * k, "means_init": rows[:k], "precisions_init": [np.eye(d)] * k}
+    start = {
+        "weights_init": [1 / k] * k,
+        "means_init": rows[:k],
+        "precisions_init": [np.eye(d)] * k,
+    }
     return estimator(is_ours)(k, max_iter=2, tol=1e9, reg_covar=0.1, **start).fit(rows[:5000]), rows
 
 
