@@ -146,6 +146,6 @@ CONTESTS = [
 SUITE = Suite(
     "Gaussian mixtures",
     CONTESTS,
-    note=f"A fit includes its start, and is repeated with {SEEDS} seeds. Our mean score must not be "
-    f"over {SCORE_ALLOWANCE} below scikit-learn's. The proba contests time predict_proba.",
+    note=f"A fit includes its start, and is repeated with {SEEDS} seeds. Our mean score must not "
+    f"be over {SCORE_ALLOWANCE} below scikit-learn's. The proba contests time predict_proba.",
 )

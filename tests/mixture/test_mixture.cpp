@@ -32,7 +32,7 @@ BOOST_AUTO_TEST_CASE(the_bound_of_lazy_em_never_falls) {
   for (const CovarianceType type : {CovarianceType::full, CovarianceType::tied,
                                     CovarianceType::diag, CovarianceType::spherical}) {
     for (const Index d : {3, 14}) {
-      Matrix rows = blobs(1500, d, 6, 6);
+      Matrix rows = blobs(1500, d, 6, d == 3 ? 16 : 6);
       for (Index row = 0; row < rows.rows(); row += 7) rows(row, row % d) = NAN;
       const MixtureFit fit = fit_mixture(
           rows.view(), {.n_components = 9, .covariance_type = type, .tol = 1e-5, .noise = d == 3});
