@@ -71,7 +71,7 @@ struct Slot {
 template <class Real>
 struct Workspace {
   Buffer<Real> first, second;
-  Buffer<SparseIndex> order;
+  Buffer<std::uint64_t> order, spare_order;
   bool training = false;
   std::uint64_t step_key = 0;
 };

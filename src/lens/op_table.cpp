@@ -37,7 +37,7 @@ constexpr Signature kSignatures[] = {
     {"segment_sum", 2}, {"segment_mean", 2}, {"segment_max", 2}, {"segment_softmax", 2},
     {"gather", 2}, {"join_columns", 1, kAny}, {"join_rows", 1, kAny},
     {"slice_columns", 1, 1, "CC"}, {"slice_rows", 1, 1, "CC"}, {"reshape", 1, 1, "OO"},
-    {"top_k", 2, 2, "P"}, {"even_segments", 1, 1, "P"}, {"segment_ids", 1},
+    {"top_k", 2, 3, "P"}, {"even_segments", 1, 1, "P"}, {"segment_ids", 1},
     {"to_dense", 1}, {"entries", 1}, {"with_entries", 2}, {"entry_rows", 1}, {"entry_columns", 1},
     {"row_segments", 1},
     {"as_images", 1, 1, "PP"}, {"flatten", 1}, {"patches", 1, 1, "PPPPCCCC"},
@@ -109,6 +109,7 @@ ValueKind detail::expected_kind(Op op, Index place, ValueKind given) {
     case Op::segment_max:
     case Op::segment_softmax:
     case Op::top_k:
+      if (place == 2) return ValueKind::indices;
       return place == 1 ? ValueKind::segments : ValueKind::dense;
     case Op::segment_ids:
       return ValueKind::segments;

@@ -152,6 +152,9 @@ Expr reshape(const Expr& x, Index rows, Index cols) {
 Expr top_k(const Expr& x, const Expr& segments, Index k) {
   return make(Op::top_k, {x, segments}, {real(k)});
 }
+Expr top_k(const Expr& x, const Expr& segments, const Expr& counts, Index k) {
+  return make(Op::top_k, {x, segments, counts}, {real(k)});
+}
 Expr even_segments(const Expr& x, Index size) { return make(Op::even_segments, {x}, {real(size)}); }
 Expr segment_ids(const Expr& segments) { return make(Op::segment_ids, {segments}); }
 Expr to_dense(const Expr& sparse) { return make(Op::to_dense, {sparse}); }

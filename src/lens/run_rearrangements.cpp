@@ -1,8 +1,10 @@
+#include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
-#include <numeric>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/sort.hpp>
 
 #include "lens/call.hpp"
 
@@ -63,32 +65,60 @@ void gather_forward(const Call<Real>& call) {
 }
 
 template <class Real>
+Real lowest_if_nan(Real value) {
+  return std::isnan(value) ? -std::numeric_limits<Real>::infinity() : value;
+}
+
+/// Rises as the value, in single precision, falls.
+template <class Real>
+std::uint32_t falling_key(Real value) {
+  const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(lowest_if_nan(value)) + 0.F);
+  return bits ^ ((bits >> 31) - 1) >> 1;
+}
+
+/// Orders rows that share a key, and come by rising number, by all their columns.
+template <class Real>
+void break_ties(const Slot<Real>& x, std::span<std::uint64_t> tied) {
+  const auto row = [&](std::uint64_t word) { return x.value + low_half(word) * x.cols(); };
+  const auto is_copy = [&](std::uint64_t word) {
+    return std::memcmp(row(word), row(tied[0]), x.cols() * sizeof(Real)) == 0;
+  };
+  if (std::ranges::all_of(tied.subspan(1), is_copy)) return;
+  std::ranges::sort(tied, [&](std::uint64_t a, std::uint64_t b) {
+    for (Index col = x.cols(); col-- > 0;) {
+      const Real first = lowest_if_nan(row(a)[col]);
+      const Real second = lowest_if_nan(row(b)[col]);
+      if (first != second) return first > second;
+    }
+    return a < b;
+  });
+}
+
+template <class Real>
 void find_top_rows(const Call<Real>& call, SparseIndex* top) {
   const Slot<Real>& x = call.in(0);
   const SparseIndex* offsets = call.in(1).integers;
-  const Index k = call.number(0);
-  const auto key = [values = x.value, cols = x.cols()](Index row, Index col) {
-    const Real value = values[row * cols + col];
-    return std::isnan(value) ? -std::numeric_limits<Real>::infinity() : value;
-  };
-  const auto before = [&, last = x.cols() - 1](SparseIndex a, SparseIndex b) {
-    for (Index col = last; col >= 0; --col) {
-      if (key(a, col) != key(b, col)) return key(a, col) > key(b, col);
+  const SparseIndex* counts = call.step.inputs.size() > 2 ? call.in(2).integers : nullptr;
+  std::uint64_t* order = room(call.work.order, x.rows());
+  room(call.work.spare_order, x.rows());
+  for (Index row = 0, cols = x.cols(); row < x.rows(); ++row) {
+    order[row] = make_word(cols > 0 ? falling_key(x.value[(row + 1) * cols - 1]) : 0, row);
+  }
+  for (Index g = 0; g < call.in(1).rows(); ++g) {
+    const std::span<std::uint64_t> words(order + offsets[g], order + offsets[g + 1]);
+    sort_words(words, call.work.spare_order, call.monitor);
+    SparseIndex* const last = top + call.number(0);
+    for (std::size_t i = 0, tie_end = 0; i < words.size() && top < last; ++i) {
+      if (i == tie_end) {
+        while (tie_end < words.size() && high_half(words[tie_end]) == high_half(words[i]))
+          ++tie_end;
+        if (tie_end > i + 1 && x.cols() > 0) break_ties(x, words.subspan(i, tie_end - i));
+      }
+      const auto row = static_cast<SparseIndex>(low_half(words[i]));
+      top = std::fill_n(top, counts == nullptr ? 1 : std::min<Index>(counts[row], last - top), row);
     }
-    return a < b;
-  };
-  SparseIndex* order = room(call.work.order, x.rows());
-  std::iota(order, order + x.rows(), 0);
-  for_blocks(call.in(1).rows(), 64 * x.rows(), call.monitor, [&](Index begin, Index end) {
-    for (Index g = begin; g < end; ++g) {
-      SparseIndex* first = order + offsets[g];
-      const Index count = offsets[g + 1] - offsets[g];
-      const Index taken = std::min(k, count);
-      if (count > 2 * k) std::nth_element(first, first + k, first + count, before);
-      std::sort(first, first + (count > 2 * k ? k : count), before);
-      std::fill_n(std::copy_n(first, taken, top + g * k), k - taken, -1);
-    }
-  });
+    top = std::fill_n(top, last - top, -1);
+  }
 }
 
 void number_segments(const SparseIndex* offsets, Index count, SparseIndex* ids) {

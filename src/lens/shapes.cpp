@@ -203,6 +203,7 @@ ValueShape shape_by_rule(Op op, std::span<const double> attributes, Shapes in) {
     case Op::reshape:
       return reshaped(x, number(0), number(1));
     case Op::top_k:
+      require(in.size() < 3 || in[2].rows == x.rows, in, "it needs a count for each row");
       return {in[1].rows * number(0), 1, ValueKind::indices};
     case Op::even_segments:
       if (x.rows % number(0) != 0) reject(x.rows, " rows are not segments of ", number(0), ".");

@@ -1,27 +1,12 @@
-#include "graph_batches.hpp"
+#include "nets/graph_batches.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numeric>
-#include <utility>
 
-#include <cofacet/core/errors.hpp>
 #include <cofacet/core/threads.hpp>
 
 namespace cofacet::detail {
 namespace {
-
-constexpr Index kMostEntries = std::numeric_limits<SparseIndex>::max();
-constexpr double kLargestValue = 1e30;  // Leaves room for sums in single precision.
-constexpr Index kFillBlock = 8;
-
-void check_entries(Index entries) {
-  if (entries > kMostEntries) {
-    throw OutOfMemory(concat("A batch would pass ", entries, " messages, and the limit is ",
-                             kMostEntries, ". Use smaller batches or graphs."));
-  }
-}
 
 nn::Datum column_of(std::span<const float> values) {
   return MatrixView(values.data(), std::ssize(values), 1);
@@ -31,133 +16,53 @@ nn::Datum column_of(std::span<const float> values) {
 
 GraphBatches::GraphBatches(std::span<const GraphView> graphs, GraphModel model,
                            const NodeEncoding& encoding, Monitor& monitor)
-    : model_(model),
-      width_(encoding.columns + (encoding.degree ? 1 : 0)),
-      node_starts_{0},
-      rows_(graphs.size()) {
-  double bytes = 0;
-  for (const GraphView& graph : graphs) {
-    const Index nodes = std::clamp<Index>(graph.nodes, 0, kMostEntries);
-    node_starts_.push_back(node_starts_.back() + nodes);
-    bytes += 4.0 * static_cast<double>(nodes * (width_ + 3) + std::ssize(graph.edges));
-  }
-  require_memory(bytes, "the set of graphs");
-  row_ends_.resize(node_starts_.back());
-  means_.resize(node_starts_.back());
-  features_.resize(node_starts_.back() * width_);
-  monitor.begin("preparing the graphs", std::ssize(graphs));
+    : model_(model), width_(encoding.columns + (encoding.degree ? 1 : 0)), graphs_(graphs.size()) {
   const int workers = get_threads();
-  std::vector<SimpleEdges> simple(workers);
-  for_each_graph(std::ssize(graphs), workers, monitor, [&](Index i, int worker) {
-    add_edges(graphs[i], i, encoding, simple[worker]);
-    if (encoding.columns > 0) add_features(graphs[i], i, encoding.columns);
-  });
-}
-
-void GraphBatches::add_edges(const GraphView& graph, Index number, const NodeEncoding& encoding,
-                             SimpleEdges& simple) {
-  simple.assign(graph, number, graph.directed);
-  const std::span<const Index> ends = simple.ends();
-  const std::span<const double> weights = simple.weights();
-  const SparseIndex loop = model_ == GraphModel::kDgcnn ? 1 : 0;
-  const Index entries = loop * graph.nodes + (graph.directed ? 1 : 2) * simple.size();
-  check_entries(entries);
-  Rows& rows = rows_[number];
-  rows.columns.resize(entries);
-  if (!weights.empty()) rows.weights.assign(entries, 1);
-
-  // Each row's place holds its length, then its start, and once it is filled its end.
-  const Index first = node_starts_[number];
-  const std::span<SparseIndex> next = std::span(row_ends_).subspan(first, graph.nodes);
-  std::ranges::copy(simple.degrees(), next.begin());
-  for (Index edge = 0; graph.directed && edge < simple.size(); ++edge) --next[ends[2 * edge]];
-  for (SparseIndex node = 0, start = 0; node < graph.nodes; ++node) {
-    if (loop == 1) rows.columns[start] = node;
-    start += loop + std::exchange(next[node], start + loop);
+  double kept = 0;
+  double scratch = 0;
+  for (const GraphView& graph : graphs) {
+    const double bytes = static_cast<double>(graph.nodes) * static_cast<double>(4 * width_ + 16) +
+                         8 * static_cast<double>(graph.edges.size());
+    kept += bytes;
+    scratch = std::max(scratch, 4 * bytes);
   }
-  std::vector<double> strengths(simple.degrees().begin(), simple.degrees().end());
-  if (!weights.empty()) std::ranges::fill(strengths, 0);
-  const auto send = [&](Index edge, Index from, Index to) {
-    const SparseIndex place = next[to]++;
-    rows.columns[place] = static_cast<SparseIndex>(from);
-    if (!weights.empty()) rows.weights[place] = static_cast<float>(weights[edge]);
-  };
-  for (Index edge = 0; edge < simple.size(); ++edge) {
-    send(edge, ends[2 * edge], ends[2 * edge + 1]);
-    if (!graph.directed) send(edge, ends[2 * edge + 1], ends[2 * edge]);
-  }
-  for (std::size_t end = 0; end < 2 * weights.size(); ++end) {
-    if ((strengths[ends[end]] += weights[end / 2]) > kLargestValue) {
-      reject("Graph ", number, ": the weights at node ", ends[end], " add up to over ",
-             kLargestValue, ". Scale them down.");
-    }
-  }
-
-  for (Index node = 0, begin = 0; node < graph.nodes; begin = next[node++]) {
-    auto sum = static_cast<float>(next[node] - begin);
-    if (!weights.empty()) {
-      sum = std::accumulate(rows.weights.data() + begin, rows.weights.data() + next[node], 0.F);
-    }
-    means_[first + node] = sum >= std::numeric_limits<float>::min() ? 1 / sum : 0;
-    if (encoding.degree) {
-      features_[(first + node + 1) * width_ - 1] =
-          std::log(1 + static_cast<float>(strengths[node]));
-    }
-  }
-  rows.squares = weights.empty() ? static_cast<float>(entries) : 0;
-  for (const float weight : rows.weights) rows.squares += weight * weight;
-}
-
-void GraphBatches::add_features(const GraphView& graph, Index number, Index columns) {
-  if (graph.nodes == 0) return;
-  if (!graph.x || graph.x->cols() != columns) {
-    reject("Graph ", number, " has ", graph.x ? graph.x->cols() : 0,
-           " features for each node, but the net reads ", columns,
-           ". Give every graph an x of the same columns, or use the degree as the feature.");
-  }
-  graph.x->visit([&](const auto* values) {
-    float* row = features_.data() + node_starts_[number] * width_;
-    for (Index node = 0; node < graph.nodes; ++node, row += width_) {
-      for (Index j = 0; j < columns; ++j) {
-        const double value = values[node * columns + j];
-        if (!(std::abs(value) <= kLargestValue)) {
-          reject("Graph ", number, ": x[", node, ", ", j, "] is ", value,
-                 ", but features must be numbers within ", kLargestValue, " of 0.");
-        }
-        row[j] = static_cast<float>(value);
-      }
-    }
-  });
+  require_memory(kept + scratch, "the set of graphs");
+  std::vector<MessageGraphMaker> makers(workers, {model, encoding});
+  monitor.begin("preparing the graphs", std::ssize(graphs));
+  for_each_graph(std::ssize(graphs), workers, monitor,
+                 [&](Index i, int worker) { graphs_[i] = makers[worker](graphs[i], i); });
 }
 
 void GraphBatches::measure(std::span<const Index> members, NodeEncoding& encoding) const {
-  const auto each_row = [&](const auto& visit) {
-    for (const Index graph : members) {
-      for (Index node = node_starts_[graph]; node < node_starts_[graph + 1]; ++node) {
-        const float* row = features_.data() + node * width_;
-        for (Index j = 0; j < width_; ++j) visit(j, static_cast<double>(row[j]));
+  const auto each_value = [&](const auto& visit) {
+    for (const Index member : members) {
+      const MessageGraph& graph = graphs_[member];
+      for (Index row = 0; row < graph.rows(); ++row) {
+        const double nodes = graph.counts.empty() ? 1 : graph.counts[row];
+        for (Index j = 0; j < width_; ++j) visit(j, double{graph.x[row * width_ + j]}, nodes);
       }
     }
   };
-  double count = 0;
-  for (const Index graph : members) count += static_cast<double>(nodes(graph));
+  std::vector<double> counts(width_);
   std::vector<double> sums(width_);
   std::vector<double> off_binary(width_);
-  each_row([&](Index j, double value) {
-    sums[j] += value;
+  each_value([&](Index j, double value, double nodes) {
+    counts[j] += nodes;
+    sums[j] += nodes * value;
     off_binary[j] += std::abs(value * (1 - value));
   });
   encoding.shift.assign(width_, 0);
   encoding.scale.assign(width_, 1);
   if (std::ranges::all_of(off_binary, [](double off) { return off == 0; })) return;
-  for (Index j = 0; j < width_; ++j) encoding.shift[j] = off_binary[j] > 0 ? sums[j] / count : 0;
+  for (Index j = 0; j < width_; ++j)
+    encoding.shift[j] = off_binary[j] > 0 ? sums[j] / counts[j] : 0;
   std::vector<double> squares(width_);
-  each_row([&](Index j, double value) {
-    squares[j] += (value - encoding.shift[j]) * (value - encoding.shift[j]);
+  each_value([&](Index j, double value, double nodes) {
+    squares[j] += nodes * (value - encoding.shift[j]) * (value - encoding.shift[j]);
   });
   constexpr double kRounding = 1e-7;
   for (Index j = 0; j < width_; ++j) {
-    const double deviation = std::sqrt(squares[j] / count);
+    const double deviation = std::sqrt(squares[j] / counts[j]);
     if (off_binary[j] > 0 && deviation > kRounding * std::abs(encoding.shift[j])) {
       encoding.scale[j] = 1 / deviation;
     }
@@ -165,81 +70,77 @@ void GraphBatches::measure(std::span<const Index> members, NodeEncoding& encodin
 }
 
 void GraphBatches::rescale(const NodeEncoding& encoding) {
-  for (Index j = 0; j < width_; ++j) {
-    if (encoding.shift[j] == 0 && encoding.scale[j] == 1) continue;
-    for (Index i = j; i < std::ssize(features_); i += width_) {
-      features_[i] = static_cast<float>((features_[i] - encoding.shift[j]) * encoding.scale[j]);
+  for (MessageGraph& graph : graphs_) {
+    for (Index row = 0; row < graph.rows(); ++row) {
+      float* x = graph.x.data() + row * width_;
+      for (Index j = 0; j < width_; ++j) {
+        x[j] = static_cast<float>((x[j] - encoding.shift[j]) * encoding.scale[j]);
+      }
     }
   }
 }
 
-void GraphBatches::append(Index graph, Index first_node, Index first_entry) {
-  const Rows& rows = rows_[graph];
-  const Index count = nodes(graph);
-  const SparseIndex* ends = row_ends_.data() + node_starts_[graph];
-  const float* means = means_.data() + node_starts_[graph];
+void GraphBatches::append(const MessageGraph& graph, Index first_row, Index first_entry) {
   const auto moved_by = [](Index step) {
     return [step = static_cast<SparseIndex>(step)](SparseIndex index) { return index + step; };
   };
-  std::copy_n(features_.data() + node_starts_[graph] * width_, count * width_,
-              x_.data() + first_node * width_);
-  std::transform(ends, ends + count, starts_.data() + first_node + 1, moved_by(first_entry));
-  std::ranges::transform(rows.columns, columns_.data() + first_entry, moved_by(first_node));
-  float* values = values_.data() + first_entry;
-  if (model_ == GraphModel::kDiffPool) {
-    std::copy_n(means, count, mean_.data() + first_node);
-    std::fill_n(values, rows.columns.size(), 1.F);
-  } else {
-    // Whole blocks spare short rows a branch. Later rows overwrite what runs over.
-    for (Index node = 0, at = 0; node < count; at = ends[node++]) {
-      const float mean = means[node];
-      for (; at < ends[node]; at += kFillBlock) std::fill_n(values + at, kFillBlock, mean);
-    }
-  }
-  for (std::size_t i = 0; i < rows.weights.size(); ++i) values[i] *= rows.weights[i];
+  std::ranges::copy(graph.x, x_.data() + first_row * width_);
+  std::ranges::transform(graph.starts, starts_.data() + first_row, moved_by(first_entry));
+  std::ranges::transform(graph.columns, columns_.data() + first_entry, moved_by(first_row));
+  if (graph.values.empty()) std::fill_n(values_.data() + first_entry, graph.columns.size(), 1.F);
+  std::ranges::copy(graph.values, values_.data() + first_entry);
+  counts_.insert(counts_.end(), graph.counts.begin(), graph.counts.end());
+  means_.insert(means_.end(), graph.means.begin(), graph.means.end());
 }
 
 const nn::Feed& GraphBatches::batch(std::span<const Index> members, std::span<const Index> labels) {
   offsets_.assign(1, 0);
   Index entries = 0;
-  for (const Index graph : members) {
-    offsets_.push_back(offsets_.back() + nodes(graph));
-    entries += std::ssize(rows_[graph].columns);
+  for (const Index member : members) {
+    offsets_.push_back(offsets_.back() + rows(member));
+    entries += std::ssize(graphs_[member].columns);
   }
   const Index total = offsets_.back();
-  check_entries(std::max(entries, total));
+  check_messages(std::max(entries, total));
   starts_.resize(total + 1);
   starts_[0] = 0;
   columns_.resize(entries);
-  values_.resize(entries + kFillBlock);
+  values_.resize(entries);
   x_.resize(total * width_);
-  mean_.resize(total);
+  counts_.clear();
+  means_.clear();
   for (std::size_t i = 0; i < members.size(); ++i) {
-    append(members[i], offsets_[i], starts_[offsets_[i]]);
+    append(graphs_[members[i]], offsets_[i], starts_[offsets_[i]]);
   }
 
   nn::Feed& feed = labels.empty() ? for_scores_ : for_loss_;
   feed["x"] = MatrixView(x_.data(), total, width_);
   feed["graphs"] = nn::Datum::segments(std::span<const Index>(offsets_));
   feed["A"] = nn::Datum::sparse(total, starts_, columns_, {values_.data(), entries, 1});
-  if (model_ == GraphModel::kDiffPool) feed["mean"] = column_of(mean_);
-  if (labels.empty()) return feed;
+  if (model_ == GraphModel::kDgcnn) {
+    feed["counts"] = nn::Datum::indices(std::span<const Index>(counts_));
+  } else {
+    feed["mean"] = column_of(means_);
+  }
+  if (!labels.empty()) feed_loss(members, labels);
+  return feed;
+}
 
+void GraphBatches::feed_loss(std::span<const Index> members, std::span<const Index> labels) {
   labels_.clear();
   squares_.clear();
   per_pair_.clear();
-  for (const Index graph : members) {
-    const auto size = static_cast<float>(std::max<Index>(nodes(graph), 1));
-    labels_.push_back(labels[graph]);
-    squares_.push_back(rows_[graph].squares);
+  for (const Index member : members) {
+    const auto size = static_cast<float>(std::max<Index>(rows(member), 1));
+    labels_.push_back(labels[member]);
+    squares_.push_back(graphs_[member].squares);
     per_pair_.push_back(1 / (size * size));
   }
-  feed["y"] = nn::Datum::indices(std::span<const Index>(labels_));
+  for_loss_["y"] = nn::Datum::indices(std::span<const Index>(labels_));
   if (model_ == GraphModel::kDiffPool) {
-    feed["squares"] = column_of(squares_);
-    feed["per_pair"] = column_of(per_pair_);
+    for_loss_["squares"] = column_of(squares_);
+    for_loss_["per_pair"] = column_of(per_pair_);
   }
-  return feed;
 }
 
 }  // namespace cofacet::detail

@@ -5,6 +5,8 @@
 
 #include <cofacet/nets/graph_classifier.hpp>
 
+#include "nets/message_graph.hpp"
+
 namespace cofacet::detail {
 
 /// Graphs in the form that a net reads, from which batch after batch is put together.
@@ -22,40 +24,25 @@ class GraphBatches {
   /// each graph of the whole set. They last until the next call.
   const nn::Feed& batch(std::span<const Index> members, std::span<const Index> labels = {});
 
-  [[nodiscard]] Index nodes(Index graph) const {
-    return node_starts_[graph + 1] - node_starts_[graph];
-  }
+  [[nodiscard]] Index rows(Index graph) const { return graphs_[graph].rows(); }
 
  private:
-  /// The rows of one graph's adjacency, with loops for DGCNN.
-  struct Rows {
-    std::vector<SparseIndex> columns;
-    std::vector<float> weights;  ///< Empty if all are 1.
-    float squares = 0;
-  };
-
-  void add_edges(const GraphView& graph, Index number, const NodeEncoding& encoding,
-                 SimpleEdges& simple);
-  void add_features(const GraphView& graph, Index number, Index columns);
-  void append(Index graph, Index first_node, Index first_entry);
+  void append(const MessageGraph& graph, Index first_row, Index first_entry);
+  void feed_loss(std::span<const Index> members, std::span<const Index> labels);
 
   GraphModel model_;
   Index width_;
-  std::vector<Index> node_starts_;
-  std::vector<Rows> rows_;
-  // For each node of the set:
-  Buffer<SparseIndex> row_ends_;
-  Buffer<float> means_;
-  Buffer<float> features_;
+  std::vector<MessageGraph> graphs_;
 
   // The current batch.
   std::vector<Index> offsets_;
+  std::vector<Index> counts_;
   std::vector<Index> labels_;
   Buffer<SparseIndex> starts_;
   Buffer<SparseIndex> columns_;
   Buffer<float> values_;
   Buffer<float> x_;
-  Buffer<float> mean_;
+  std::vector<float> means_;
   std::vector<float> squares_;
   std::vector<float> per_pair_;
   nn::Feed for_scores_;

@@ -10,7 +10,7 @@
 #include <cofacet/lens/train.hpp>
 #include <cofacet/nets/graph_classifier.hpp>
 
-#include "graph_batches.hpp"
+#include "nets/graph_batches.hpp"
 
 namespace cofacet {
 namespace {
@@ -145,7 +145,7 @@ class Scorer {
     Matrix scores(count, classes_);
     for (Index begin = 0, end = 0; begin < count; begin = end) {
       for (Index nodes = 0; end < std::min(count, begin + kMostGraphs) && nodes < kEnoughNodes;) {
-        nodes += batches_.nodes(members[end++]);
+        nodes += batches_.rows(members[end++]);
       }
       bind_all(plan_, batches_.batch(members.subspan(begin, end - begin)));
       plan_.forward(monitor);

@@ -36,15 +36,18 @@ nn::Net dgcnn(const GraphArchitecture& sizes) {
   const Expr adjacency = nn::context("A");
   Expr z = nn::input("x");
   Exprs layers;
-  for (const Index width : {sizes.hidden, sizes.hidden, sizes.hidden, Index{1}}) {
-    const std::string layer = concat("convolution", layers.size() + 1);
+  for (int i = 1; i <= kGraphConvolutions; ++i) {
+    const Index width = i < kGraphConvolutions ? sizes.hidden : 1;
+    const std::string layer = concat("convolution", i);
     z = tanh(matmul(adjacency, times_weight(z, width, layer + ".weight")) +
              nn::bias(layer + ".bias"));
     layers.push_back(z);
   }
   const Expr all = join_columns(layers);
-  const Expr sorted = gather(all, top_k(all, nn::context("graphs"), sizes.k));
-  const Expr rows = relu(linear(sorted, kRowChannels, "rows"));
+  const Expr order = top_k(all, nn::context("graphs"), nn::context("counts"), sizes.k);
+  // The product comes before the sorting, whose copies and padding would add to it.
+  const Expr rows =
+      relu(gather(times_weight(all, kRowChannels, "rows.weight"), order) + nn::bias("rows.bias"));
   const Expr sequence = as_images(reshape(rows, nn::kInferred, sizes.k * kRowChannels), 1, sizes.k);
   const Expr pooled = window_max(sequence, {.width = 2, .stride_across = 2});
   const Expr windows =

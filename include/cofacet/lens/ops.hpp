@@ -156,6 +156,8 @@ inline Expr operator-(const Expr& x) { return affine(x, -1); }
 /// The indices of the k rows of each segment that are largest in the last column, largest first.
 /// Ties go by earlier and earlier columns, then to the first row. Short segments end in -1s.
 [[nodiscard]] Expr top_k(const Expr& x, const Expr& segments, Index k);
+/// The same where row i stands for `counts[i]` equal rows, and so is listed up to so many times.
+[[nodiscard]] Expr top_k(const Expr& x, const Expr& segments, const Expr& counts, Index k);
 /// Segments of `size` rows each that cover `x`.
 [[nodiscard]] Expr even_segments(const Expr& x, Index size);
 /// The segment of each row, as indices. Gathering by them repeats a row over its segment.

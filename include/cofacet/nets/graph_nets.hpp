@@ -8,8 +8,11 @@
 //   A         context   sparse: entry (i, j) weighs the message from node j to node i
 //   y         input     the class of each graph, for the loss
 //
-// DGCNN's A is D^-1 (adjacency + I), where D holds the row sums. DiffPool's is the adjacency
-// itself, and it also reads
+// DGCNN's A is D^-1 (adjacency + I), where D holds the row sums, and it also reads
+//
+//   counts    context   indices: the nodes that each row stands for, or simply ones
+//
+// DiffPool's A is the adjacency itself, and it also reads
 //
 //   mean      context   a column: 1 / the sum of each row of A, or 0
 //   squares   context   a column, for the loss: the sum of the squares of each graph's entries
@@ -27,6 +30,8 @@ enum class GraphModel : std::uint8_t {
   kDgcnn,     ///< Zhang, Cui, Neumann and Chen (2018): convolutions, then SortPooling.
   kDiffPool,  ///< Ying et al. (2018), in the layers of Errica et al. (2020).
 };
+
+inline constexpr int kGraphConvolutions = 4;  ///< In DGCNN.
 
 /// SortPooling must keep this many nodes for the last convolution to fit.
 inline constexpr Index kFewestSortedNodes = 10;

@@ -114,6 +114,23 @@ def test_dgcnn_matches_dense_matrices(k):
     assert_allclose(model.predict_proba(graphs), softmax(scores, axis=1), atol=1e-5)
 
 
+def test_nodes_that_look_alike_count_each_for_itself():
+    """Trees and paths with few labels have many, some of which only the last layer tells apart."""
+    rng = np.random.default_rng(2)
+    graphs = []
+    for i, n in enumerate(rng.integers(5, 40, 60)):
+        parents = np.arange(n - 1) if i % 2 else rng.integers(0, np.arange(1, n).clip(max=4))
+        edges = np.column_stack([np.arange(1, n), parents])
+        weights = rng.choice([1, 2], n - 1, p=[0.9, 0.1]) if i % 5 == 0 else None
+        graphs.append(cf.Graph(edges, n, rng.random((n, 1)) < 0.1, weights, directed=i % 3 == 0))
+    model = fitted(graphs, np.arange(60) % 2, k=24, features="both", learning_rate=0.01)
+    pairs = [matrices(graph, model.net_) for graph in graphs]
+    expected = softmax([slow_dgcnn(model.net_, *pair) for pair in pairs], axis=1)
+    assert_allclose(model.predict_proba(graphs), expected, atol=1e-5)
+    degrees = np.concatenate([x[:, 1] for _, x in pairs])
+    assert_allclose([degrees.mean(), degrees.std()], [0, 1], atol=1e-6)
+
+
 def test_diffpool_and_its_loss_match_dense_matrices():
     graphs, y = varied(20)
     model = fitted(graphs, y, **MODELS[1], features="both", learning_rate=0.01)
