@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -119,37 +120,34 @@ void merge_entries(Affinities& p, float factor, Monitor& monitor) {
   p.entropy = std::accumulate(entropies.begin(), entropies.end(), 0.0);
 }
 
-void close_holes(Affinities& p, Monitor& monitor) {
-  Index entries = 0;
-  for (Index i = 0; i < p.size(); ++i) {
-    const auto [begin, end] = p.ranges[i];
-    if (begin > entries) {
-      std::copy(&p.columns[begin], &p.columns[end], &p.columns[entries]);
-      std::copy(&p.values[begin], &p.values[end], &p.values[entries]);
+/// Copies each row's entries from one place to another, through `change`, and adds the slack.
+template <class Item, class Change>
+void move_rows(Buffer<Item>& items, std::span<const kernels::EntryRange> from,
+               std::span<const kernels::EntryRange> to, Monitor& monitor, const Change& change) {
+  Buffer<Item> moved(to.back().end + kernels::kMapSlack);
+  parallel_ranges(std::ssize(to), kRowsPerTask, monitor, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      std::transform(&items[from[i].begin], &items[from[i].end], &moved[to[i].begin], change);
     }
-    p.ranges[i] = {entries, entries + end - begin};
-    entries += end - begin;
-    if (i % kRowsPerTask == 0) monitor.poll();
-  }
-  p.columns.resize(entries + kernels::kMapSlack);
-  p.values.resize(entries + kernels::kMapSlack);
-  std::fill_n(&p.columns[entries], kernels::kMapSlack, 0);
-  std::fill_n(&p.values[entries], kernels::kMapSlack, 0);
+  });
+  std::fill(moved.end() - kernels::kMapSlack, moved.end(), Item{0});
+  items = std::move(moved);
 }
 
 }  // namespace
 
 void Affinities::renumber(std::span<const Vertex> order, Monitor& monitor) {
   Buffer<Vertex> numbers(size());
-  Buffer<kernels::EntryRange> moved(size());
+  Buffer<kernels::EntryRange> from(size());
   for (Vertex i = 0; i < order.size(); ++i) {
     numbers[order[i]] = i;
-    moved[i] = ranges[order[i]];
+    from[i] = ranges[order[i]];
   }
-  ranges = std::move(moved);
-  parallel_ranges(std::ssize(columns), Index{1} << 16, monitor, [&](Index begin, Index end) {
-    for (Index entry = begin; entry < end; ++entry) columns[entry] = numbers[columns[entry]];
-  });
+  for (Index i = 0, entries = 0; i < size(); entries = ranges[i++].end) {
+    ranges[i] = {entries, entries + from[i].end - from[i].begin};
+  }
+  move_rows(columns, from, ranges, monitor, [&](Vertex column) { return numbers[column]; });
+  move_rows(values, from, ranges, monitor, std::identity());
 }
 
 Index affinity_neighbors(Index size, double perplexity) {
@@ -203,7 +201,7 @@ Buffer<float> conditional_affinities(const NeighborGraph& graph, Index known, do
 
 Affinities joint_affinities(NeighborGraph graph, double perplexity, Monitor& monitor) {
   std::ignore = affinity_neighbors(graph.size, perplexity);
-  const Buffer<float> conditional = conditional_affinities(graph, graph.size, perplexity, monitor);
+  Buffer<float> conditional = conditional_affinities(graph, graph.size, perplexity, monitor);
   graph.distances = Buffer<double>();
   Index joined = 0;
   for (Index i = 0; i < graph.size && graph.count > 0; ++i) {
@@ -212,7 +210,12 @@ Affinities joint_affinities(NeighborGraph graph, double perplexity, Monitor& mon
   if (joined == 0) reject("distances: no two rows are a finite distance apart. Give some pairs.");
   Affinities p = both_directions(graph, conditional, monitor);
   merge_entries(p, 0.5F / static_cast<float>(joined), monitor);
-  close_holes(p, monitor);
+  // Closing the holes takes a copy, for which this makes room.
+  conditional = Buffer<float>();
+  graph.rows = Buffer<Vertex>();
+  std::vector<Vertex> unchanged(p.size());
+  std::iota(unchanged.begin(), unchanged.end(), Vertex{0});
+  p.renumber(unchanged, monitor);
   return p;
 }
 

@@ -83,8 +83,11 @@ template <int Axes, class Use>
 [[gnu::always_inline]] inline void for_each_entry(SparseAffinities p, const float* points, Index i,
                                                   const Use& use) {
   constexpr Word kLow = 0xFFFFFFFF;
+  constexpr Index kAhead = 768;  // Large inputs come from main memory at every step.
   const auto [begin, end] = p.ranges[i];
   for (Index entry = begin; entry < end; entry += kFloatLanes) {
+    __builtin_prefetch(p.columns + entry + kAhead);
+    __builtin_prefetch(p.values + entry + kAhead);
     Floats apart[kWidth<Axes>];
     for (int axis = 0; axis < Axes; axis += 2) {
       const Words even = load_pairs<kWidth<Axes>>(points + axis, p.columns + entry);
@@ -102,13 +105,8 @@ template <int Axes, class Use>
 template <int Axes>
 void attract_in(SparseAffinities p, const float* points, Index begin, Index end, float* forces) {
   for (Index i = begin; i < end; ++i) {
-    // Renumbered rows lie anywhere, so the processor cannot guess the next.
-    Index ahead = p.ranges[i + 2 < end ? i + 2 : i].begin;
     Floats sums[Axes] = {};
     for_each_entry<Axes>(p, points, i, [&](Floats values, Floats inverse, const Floats* apart) {
-      __builtin_prefetch(p.columns + ahead);
-      __builtin_prefetch(p.values + ahead);
-      ahead += kFloatLanes;
       const Floats weight = values * reciprocal(inverse);
       for (int axis = 0; axis < Axes; ++axis) sums[axis] = fused(weight, apart[axis], sums[axis]);
     });

@@ -21,7 +21,7 @@ struct Affinities {
     return {ranges.data(), columns.data(), values.data()};
   }
 
-  /// Makes row and column `order[i]` the i-th, in place.
+  /// Makes row and column `order[i]` the i-th, and lays the rows end to end.
   void renumber(std::span<const Vertex> order, Monitor& monitor);
 };
 

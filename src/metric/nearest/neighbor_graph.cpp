@@ -17,7 +17,8 @@ namespace {
 
 using detail::FoundNeighbors;
 
-constexpr Index kMostTreeDimensions = 3;
+constexpr Index kMostTreeDimensions = 4;
+constexpr Index kMostTreeNeighbors = 32;
 constexpr double kMostExactWork = 1e11;  // Differences of coordinates: about a second's worth.
 
 NeighborGraph empty_graph(Index size, Index count, Index most) {
@@ -60,12 +61,13 @@ void for_each_row(Index size, Monitor& monitor, const Body& body) {
 bool search_points(const PointCloud& cloud, const PointCloud& queries, NeighborGraphOptions options,
                    Monitor& monitor, const FoundNeighbors& found) {
   options.count = std::min(options.count, cloud.size());
-  if (cloud.dimension() <= kMostTreeDimensions) {
+  if (cloud.dimension() <= kMostTreeDimensions && options.count <= kMostTreeNeighbors) {
     const NeighborSearch search(cloud, monitor);
     for_each_row(queries.size(), monitor,
                  [&](Index row) { found(row, search.nearest(queries, row, options.count)); });
     return true;
   }
+  if (cloud.dimension() <= kMostTreeDimensions) options.method = NeighborMethod::exact;
   if (options.method == NeighborMethod::automatic) {
     const double work = std::pow(cloud.size(), 2) * static_cast<double>(cloud.dimension());
     options.method = work > kMostExactWork ? NeighborMethod::approximate : NeighborMethod::exact;
