@@ -5,7 +5,6 @@
 #include "forest/interleaving/map_search.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -15,40 +14,34 @@ namespace {
 struct Leaf {
   int side;
   Index number;
-  bool is_long;
-  double weight;
-  /// The oldest leaf below each point of the other tree, ε higher. The first `open` remain.
-  std::vector<Index> options = {};
-  Index open = 0;
 };
 
 class MapSearch {
  public:
-  MapSearch(const TreePair& trees, const LeafMaps& hints, Tolerance& tolerance, StepBudget& budget)
+  MapSearch(const TreePair& trees, Tolerance& tolerance, StepBudget& budget)
       : trees_(trees),
-        hints_(hints),
         tolerance_(tolerance),
         budget_(budget),
         maps_{std::vector<Index>(trees[0].size(), -1), std::vector<Index>(trees[1].size(), -1)},
-        matching_(trees, maps_, tolerance, budget) {
+        matching_(trees, maps_, tolerance, budget),
+        options_{LeafSets(trees[0].size(), trees[1].size()),
+                 LeafSets(trees[1].size(), trees[0].size())},
+        balls_{LeafMask(trees[1].size()), LeafMask(trees[0].size())},
+        shells_(balls_) {
     for (const int side : {0, 1}) {
       for (Index number = 0; number < trees[side].size(); ++number) add_leaf(side, number);
     }
-    std::ranges::stable_sort(leaves_, std::greater(), [&](const Leaf& leaf) {
-      return rise(trees[leaf.side].deaths[leaf.number], trees[leaf.side].heights[leaf.number]);
-    });
   }
 
   [[nodiscard]] Verdict run() {
-    if (std::ranges::count(leaves_, 0, &Leaf::open) > 0 || matching_.test() == Verdict::kNo) {
-      return Verdict::kNo;
-    }
+    if (has_leaf_without_option_ || matching_.test() == Verdict::kNo) return Verdict::kNo;
     Index failures = 0;
     Index next_restart = 16;
     while (!budget_.is_used_up()) {
-      Leaf* leaf = most_constrained();
-      if (leaf == nullptr) return Verdict::kYes;
-      if (choose(*leaf, best_option(*leaf))) continue;
+      if (std::ssize(choices_) == trees_[0].size() + trees_[1].size()) return Verdict::kYes;
+      const Leaf leaf = most_constrained();
+      if (choose(leaf, best_option(leaf))) continue;
+      ++weights_[leaf.side][leaf.number];
       if (!refute_last_choice()) return is_proof_ ? Verdict::kNo : Verdict::kUnknown;
       if (++failures < next_restart) continue;
       next_restart += next_restart / 2;
@@ -57,153 +50,141 @@ class MapSearch {
     return Verdict::kUnknown;
   }
 
-  [[nodiscard]] const LeafMaps& maps() const { return maps_; }
-
  private:
   struct Choice {
-    Leaf* leaf;
-    std::size_t trail_size;
+    Leaf leaf;
+    std::array<Index, 2> changes;
   };
 
+  /// Its options are the oldest leaf below each point of the other tree, ε higher.
   void add_leaf(int side, Index number) {
     const SmallTree& tree = trees_[side];
     const SmallTree& other = trees_[1 - side];
     const double height = tree.heights[number];
-    const bool is_long = !tolerance_.within_twice(tree.deaths[number], height);
-    const bool has_bars = !tree.bars_on(number).empty();
-    Leaf leaf{side, number, is_long, is_long || has_bars ? 1 : kWeightOfShortLeaves};
     for (Index option = 0; option < other.size(); ++option) {
       if (tolerance_.within(other.heights[option], height) &&
           !tolerance_.within(other.deaths[option], height)) {
-        leaf.options.push_back(option);
+        options_[side].insert(number, option);
       }
     }
     budget_.spend(other.size());
-    leaf.open = std::ssize(leaf.options);
+    has_leaf_without_option_ |= options_[side].size(number) == 0;
+    const bool has_bars = !tree.bars_on(number).empty();
+    is_long_[side].push_back(!tolerance_.within_twice(tree.deaths[number], height));
+    constexpr double kWeightOfShortLeaves = 0.001;
+    weights_[side].push_back(is_long_[side].back() || has_bars ? 1 : kWeightOfShortLeaves);
     unmapped_with_bars_ += Index{has_bars};
-    leaves_.push_back(std::move(leaf));
   }
 
-  [[nodiscard]] Index& image(const Leaf& leaf) { return maps_[leaf.side][leaf.number]; }
-  [[nodiscard]] bool has_bars(const Leaf& leaf) const {
+  [[nodiscard]] Index& image(Leaf leaf) { return maps_[leaf.side][leaf.number]; }
+  [[nodiscard]] bool has_bars(Leaf leaf) const {
     return !trees_[leaf.side].bars_on(leaf.number).empty();
   }
 
-  Leaf* most_constrained() {
-    Leaf* best = nullptr;
+  [[nodiscard]] Leaf most_constrained() const {
+    Leaf best{};
     double least = kNever;
-    for (Leaf& leaf : leaves_) {
-      if (image(leaf) >= 0) continue;
-      if (leaf.open == 1) return &leaf;
-      if (const double score = static_cast<double>(leaf.open) / leaf.weight; score < least) {
-        least = score;
-        best = &leaf;
+    for (const int side : {0, 1}) {
+      for (Index number = 0; number < trees_[side].size(); ++number) {
+        if (maps_[side][number] >= 0) continue;
+        const auto count = static_cast<double>(options_[side].size(number));
+        if (count == 1) return {side, number};
+        if (count >= least * weights_[side][number]) continue;
+        least = count / weights_[side][number];
+        best = {side, number};
       }
     }
     return best;
   }
 
-  /// The nearest to its hint. Without one, a short leaf follows its elder, and a long one goes to
-  /// the leaf whose bar is most like its own.
-  [[nodiscard]] Index best_option(const Leaf& leaf) const {
-    const SmallTree& tree = trees_[leaf.side];
-    const SmallTree& other = trees_[1 - leaf.side];
-    Index guide = hints_[leaf.side][leaf.number];
-    if (guide < 0 && !leaf.is_long) guide = maps_[leaf.side][tree.elders[leaf.number]];
-    return std::ranges::min(std::span(leaf.options).first(leaf.open), {}, [&](Index option) {
-      return std::tuple(guide < 0 ? 0 : other.meetings(guide)[option],
-                        apart(tree.heights[leaf.number], other.heights[option]) +
-                            apart(tree.deaths[leaf.number], other.deaths[option]),
-                        option);
+  /// A short leaf follows its elder, and a long one goes to the leaf that is most like it.
+  [[nodiscard]] Index best_option(Leaf leaf) {
+    const auto [side, number] = leaf;
+    const SmallTree& tree = trees_[side];
+    const SmallTree& other = trees_[1 - side];
+    const Index guide = is_long_[side][number] ? -1 : maps_[side][tree.elders[number]];
+    std::tuple best(kNever, kNever, other.size());
+    options_[side].for_each(number, [&](Index option) {
+      const double distance = guide < 0 ? 0 : other.meetings(guide)[option];
+      if (distance > std::get<0>(best)) return;
+      best = std::min(best, {distance, tree.unlikeness(number, other, option), option});
     });
+    budget_.spend(options_[side].size(number));
+    return std::get<2>(best);
   }
 
-  /// Keeps the options for which `agrees` holds. False if none is left.
-  template <class Agrees>
-  bool restrict(Leaf& leaf, const Agrees& agrees) {
-    const Index before = leaf.open;
-    for (Index i = 0; i < leaf.open;) {
-      if (agrees(leaf.options[i])) {
-        ++i;
-      } else {
-        std::swap(leaf.options[i], leaf.options[--leaf.open]);
+  /// A map moves the meeting of two points by at most ε, except that two which meet within 2 ε of
+  /// their own heights may go to one. This strikes out what that forbids the leaves of one side.
+  bool restrict_side(int side, Leaf chosen) {
+    const SmallTree& tree = trees_[side];
+    const SmallTree& other = trees_[1 - side];
+    const bool is_own = side == chosen.side;
+    const double* meetings = tree.meetings(is_own ? chosen.number : image(chosen));
+    const Index center = is_own ? image(chosen) : chosen.number;
+    const double chosen_height = trees_[chosen.side].heights[chosen.number];
+    double level = kNever;
+    for (Index number = 0; number < tree.size(); ++number) {
+      if (maps_[side][number] >= 0) continue;
+      if (meetings[number] != level) {
+        level = meetings[number];
+        const LeafRange near = other.ball(center, [&](double meeting) {
+          return tolerance_.within(meeting, level) ||
+                 (!is_own && tolerance_.within_twice(meeting, chosen_height));
+        });
+        balls_[side].assign(near);
+        shells_[side].assign(near, other.ball(center, [&](double meeting) {
+          return !tolerance_.within(level, meeting);
+        }));
+        budget_.spend(kStepsForLevel);
       }
-    }
-    budget_.spend(before + 2);
-    if (leaf.open < before) trail_.emplace_back(&leaf, before);
-    return leaf.open > 0;
-  }
-
-  /// A map moves the meeting of two points up by at most ε, or else to 2 ε above where a point was
-  /// before its way there and back.
-  bool restrict_by(const Leaf& chosen, Leaf& leaf) {
-    const double* from_leaf = trees_[chosen.side].meetings(chosen.number);
-    const double* from_image = trees_[1 - chosen.side].meetings(image(chosen));
-    const double chosen_height = from_leaf[chosen.number];
-    const double height = trees_[leaf.side].heights[leaf.number];
-    if (leaf.side == chosen.side) {
-      const double ours = from_leaf[leaf.number];
-      const bool may_merge = tolerance_.within_twice(ours, std::max(chosen_height, height));
-      return restrict(leaf, [&](Index option) {
-        return tolerance_.within(from_image[option], ours) &&
-               (may_merge || tolerance_.within(ours, from_image[option]));
-      });
-    }
-    const double theirs = from_image[leaf.number];
-    const bool may_merge = tolerance_.within_twice(theirs, height);
-    return restrict(leaf, [&](Index option) {
-      const double ours = from_leaf[option];
-      return (tolerance_.within(ours, theirs) || tolerance_.within_twice(ours, chosen_height)) &&
-             (may_merge || tolerance_.within(theirs, ours));
-    });
-  }
-
-  bool choose(Leaf& chosen, Index option) {
-    choices_.push_back({&chosen, trail_.size()});
-    image(chosen) = option;
-    unmapped_with_bars_ -= Index{has_bars(chosen)};
-    budget_.spend(std::ssize(leaves_));
-    for (Leaf& leaf : leaves_) {
-      if (image(leaf) >= 0 || restrict_by(chosen, leaf)) continue;
-      ++leaf.weight;
-      ++chosen.weight;
+      const double height = std::max(tree.heights[number], is_own ? chosen_height : -kNever);
+      options_[side].intersect(
+          number, tolerance_.within_twice(level, height) ? balls_[side] : shells_[side]);
+      if (options_[side].size(number) > 0) continue;
+      ++weights_[side][number];
       return false;
     }
-    if (!has_bars(chosen)) return true;
+    return true;
+  }
+
+  bool choose(Leaf leaf, Index option) {
+    choices_.push_back({leaf, {options_[0].changes(), options_[1].changes()}});
+    image(leaf) = option;
+    unmapped_with_bars_ -= Index{has_bars(leaf)};
+    budget_.spend(trees_[0].size() + trees_[1].size());
+    if (!restrict_side(0, leaf) || !restrict_side(1, leaf)) return false;
+    if (!has_bars(leaf)) return true;
     const Verdict verdict = matching_.test();
-    if (verdict == Verdict::kYes || (verdict == Verdict::kUnknown && unmapped_with_bars_ > 0)) {
-      return true;
-    }
-    if (verdict == Verdict::kUnknown) is_proof_ = false;
-    ++chosen.weight;
-    return false;
+    if (verdict != Verdict::kUnknown) return verdict == Verdict::kYes;
+    if (unmapped_with_bars_ == 0) is_proof_ = false;
+    return unmapped_with_bars_ > 0;
   }
 
   void undo_last_choice() {
-    const auto [leaf, trail_size] = choices_.back();
+    const auto [leaf, changes] = choices_.back();
     choices_.pop_back();
-    for (; trail_.size() > trail_size; trail_.pop_back()) {
-      trail_.back().first->open = trail_.back().second;
-    }
-    image(*leaf) = -1;
-    unmapped_with_bars_ += Index{has_bars(*leaf)};
+    for (const int side : {0, 1}) options_[side].restore(changes[side]);
+    image(leaf) = -1;
+    unmapped_with_bars_ += Index{has_bars(leaf)};
   }
 
   /// Undoes choices until one has another option. False if none has.
   bool refute_last_choice() {
     while (!choices_.empty()) {
-      Leaf& leaf = *choices_.back().leaf;
+      const Leaf leaf = choices_.back().leaf;
+      LeafSets& options = options_[leaf.side];
       std::vector<Index> refuted = {image(leaf)};
       undo_last_choice();
+      options.erase(leaf.number, refuted[0]);
       for (std::size_t i = 0; i < refuted.size(); ++i) {
-        restrict(leaf, [&](Index option) {
-          if (option == refuted[i]) return false;
-          if (!are_interchangeable(1 - leaf.side, option, refuted[i])) return true;
+        budget_.spend(options.size(leaf.number));
+        options.for_each(leaf.number, [&](Index option) {
+          if (!are_interchangeable(1 - leaf.side, option, refuted[i])) return;
+          options.erase(leaf.number, option);
           refuted.push_back(option);
-          return false;
         });
       }
-      if (leaf.open > 0) return true;
+      if (options.size(leaf.number) > 0) return true;
     }
     return false;
   }
@@ -214,34 +195,33 @@ class MapSearch {
     if (!tree.are_twins(u, v)) return false;
     budget_.spend(std::ssize(choices_));
     return std::ranges::none_of(choices_, [&](const Choice& choice) {
-      const Index used = choice.leaf->side == side ? choice.leaf->number : image(*choice.leaf);
+      const Index used = choice.leaf.side == side ? choice.leaf.number : image(choice.leaf);
       return std::min(tree.meetings(u)[used], tree.meetings(v)[used]) < tree.meetings(u)[v];
     });
   }
 
-  static constexpr double kWeightOfShortLeaves = 0.01;
+  static constexpr Index kStepsForLevel = 10;
 
   const TreePair& trees_;
-  const LeafMaps& hints_;
   Tolerance& tolerance_;
   StepBudget& budget_;
   LeafMaps maps_;
   BarMatching matching_;
-  std::vector<Leaf> leaves_;
+  std::array<LeafSets, 2> options_;
+  std::array<LeafMask, 2> balls_;
+  std::array<LeafMask, 2> shells_;
+  std::array<std::vector<bool>, 2> is_long_;
+  std::array<std::vector<double>, 2> weights_;
   std::vector<Choice> choices_;
-  std::vector<std::pair<Leaf*, Index>> trail_;  // A leaf, and how many options it had.
   Index unmapped_with_bars_ = 0;
+  bool has_leaf_without_option_ = false;
   bool is_proof_ = true;
 };
 
 }  // namespace
 
-Verdict search_maps(const TreePair& trees, LeafMaps& hints, Tolerance& tolerance,
-                    StepBudget& budget) {
-  MapSearch search(trees, hints, tolerance, budget);
-  const Verdict verdict = search.run();
-  if (verdict == Verdict::kYes) hints = search.maps();
-  return verdict;
+Verdict search_maps(const TreePair& trees, Tolerance& tolerance, StepBudget& budget) {
+  return MapSearch(trees, tolerance, budget).run();
 }
 
 }  // namespace cofacet::detail

@@ -10,9 +10,9 @@ namespace cofacet::detail {
 namespace {
 
 // At an effort of 1.
-constexpr double kStepsForOneEpsilon = 5e6;
-constexpr double kStepsInAll = 40 * kStepsForOneEpsilon;
-constexpr double kCoreLeaves = 200;
+constexpr double kStepsForOneEpsilon = 2e7;
+constexpr double kStepsInAll = 15 * kStepsForOneEpsilon;
+constexpr double kCoreLeaves = 1000;
 constexpr double kCoreBars = 2000;
 
 SplitTree without_bars(SplitTree tree) {
@@ -35,7 +35,7 @@ TreeDistance::TreeDistance(int max_dim, double effort, Monitor& monitor)
 Interleaving TreeDistance::searched(const SplitTree& f, const SplitTree& g, Interleaving bounds,
                                     double enough) {
   if (bounds.upper <= std::max(bounds.lower, enough) || steps_left_ <= 0) return bounds;
-  const double scale = std::clamp(std::sqrt(effort_), 0.1, 10.0);
+  const double scale = std::clamp(std::sqrt(effort_), 0.02, 4.0);
   const auto core = [&](const SplitTree& tree) {
     return core_of(tree, std::llround(scale * kCoreLeaves), std::llround(scale * kCoreBars),
                    monitor_);
@@ -46,8 +46,6 @@ Interleaving TreeDistance::searched(const SplitTree& f, const SplitTree& g, Inte
   double open = std::max({bounds.lower, enough, f_core.loss, g_core.loss});
   if (open >= bounds.upper) return bounds;
   const TreePair trees = {SmallTree(std::move(f_core.tree)), SmallTree(std::move(g_core.tree))};
-  LeafMaps hints = {std::vector<Index>(trees[0].size(), -1),
-                    std::vector<Index>(trees[1].size(), -1)};
 
   // The searches that gave up lie from `unsure_from` to before `unsure_to`. With any, the bounds
   // will hardly meet, and it is enough to come this near to them from both sides.
@@ -57,7 +55,7 @@ Interleaving TreeDistance::searched(const SplitTree& f, const SplitTree& g, Inte
   for (double epsilon = open; steps_left_ > 0;) {
     Tolerance tolerance(epsilon);
     StepBudget budget(effort_ * kStepsForOneEpsilon, monitor_);
-    const Verdict verdict = search_maps(trees, hints, tolerance, budget);
+    const Verdict verdict = search_maps(trees, tolerance, budget);
     steps_left_ -= budget.spent();
     if (verdict == Verdict::kYes) {
       bounds.upper = std::max({tolerance.passed(), f_core.loss, g_core.loss});

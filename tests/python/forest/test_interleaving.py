@@ -143,9 +143,9 @@ def test_it_is_stable_and_at_least_the_bottleneck_distance(seed, side):
     shift = abs(image + noise - image).max()
     for max_dim in (0, 1):
         bottleneck = max(cf.bottleneck(f.bars(k), g.bars(k)) for k in range(max_dim + 1))
-        lower, upper, _ = cf.interleaving(f, g, max_dim, effort=0.1)
+        lower, upper, _ = cf.interleaving(f, g, max_dim, effort=0.01)
         assert bottleneck <= lower <= upper <= shift
-        other = cf.interleaving(f, turned, max_dim, effort=0.1)
+        other = cf.interleaving(f, turned, max_dim, effort=0.01)
         assert bottleneck <= other.lower <= upper
         assert lower <= other.upper
 
@@ -166,7 +166,7 @@ def test_a_search_of_the_longest_branches_agrees_with_a_whole_one(seed):
         cf.forest(rng.exponential(size=90) ** 2 * (np.arange(90) % 3 > 0) + rng.random(90))
         for _ in "fg"
     )
-    whole, part = cf.interleaving(f, g, effort=0.5), cf.interleaving(f, g, effort=0.01)
+    whole, part = cf.interleaving(f, g, effort=0.02), cf.interleaving(f, g, effort=4e-4)
     assert max(whole.lower, part.lower) <= min(whole.upper, part.upper)
 
 
