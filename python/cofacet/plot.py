@@ -19,11 +19,22 @@ if TYPE_CHECKING:
     from ._analyze import Analysis
     from ._calculus.cochain import Cochain
     from ._complex import Complex
+    from ._forest.result import Forest
     from ._mixture.estimator import GaussianMixture
     from ._stratification import Stratification
     from ._stratifier import Stratifier
 
-__all__ = ["barcode", "bic", "cochain", "cycle", "diagram", "mixture", "strata", "string_diagram"]
+__all__ = [
+    "barcode",
+    "bic",
+    "cochain",
+    "cycle",
+    "diagram",
+    "forest",
+    "mixture",
+    "strata",
+    "string_diagram",
+]
 
 _RULE_COLOR = "#aab2be"
 _UNITS = {"rips": "Distance", "alpha": "Radius"}
@@ -183,6 +194,36 @@ def cochain(
     return ax
 
 
+def forest(
+    f: "Forest",
+    *,
+    leaves: int = 30,
+    max_bars: int = 10,
+    names: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a forest as a dendrogram, marked with the births and deaths of its bars.
+
+    It is simplified to its `leaves` longest-lived leaves. Each is labelled with its number of
+    vertices in brackets, or with its only vertex, which `names` may name. The `max_bars` longest
+    bars of each degree follow their components from a dot at birth to a cross at death, and those
+    that stand out from noise are thick. Equal bars on one branch are drawn once, with their number.
+
+    Examples
+    --------
+    >>> import cofacet as cf
+    >>> ax = cf.plot.forest(cf.rips_forest([[0], [1], [2], [5], [9]]), leaves=3)
+    >>> [label.get_text() for label in ax.get_xticklabels()]
+    ['4', '3', '(3)']
+    """
+    from ._forest.figure import ForestFigure
+
+    figure = ForestFigure(f, leaves, max_bars, names)
+    ax = ax or _new_axes(figsize=(8, 4.8))
+    figure.draw(ax)
+    return ax
+
+
 def strata(
     s: "Stratification | Stratifier",
     X: ArrayLike | None = None,
@@ -270,7 +311,7 @@ def bic(model: "GaussianMixture", *, ax: Axes | None = None) -> Axes:
 
 def _bars_of(p: Any) -> Bars:
     bars = getattr(p, "persistence", p)
-    if not hasattr(bars, "significant"):
+    if not (hasattr(bars, "significant") and hasattr(bars, "__getitem__")):
         raise ValueError(f"p must be a result of cf.rips or cf.analyze, got {type(p).__name__}.")
     return cast(Bars, bars)
 

@@ -32,6 +32,11 @@ def loop(p):
     return [*p[1].flat, *p.pairs(1)[0].shape, len(p.cycle(1, 0)[1]) > 0]
 
 
+def branches(f):
+    cycles = f.harmonic_basis(f.branches(1)[0], height=f.bars(1)[0, 0])[1]
+    return [*f.parent, *f.height, *f.betti.flat, *f.bars(1).flat, *cycles.shape]
+
+
 def vectors(model):
     return model.transform(DIAGRAMS)
 
@@ -46,6 +51,10 @@ KINDS = {
     "polygons": (lambda: cf.Complex.from_polygons([[0, 1, 2, 3]]), lambda K: K.cells(2)),
     "cells": (lambda: cf.Complex.from_boundaries([[[1, 1], [-1, -1]]]), lambda K: K.betti()),
     "graph": (lambda: cf.Graph([[0, 1]], 3, weights=[2]), lambda g: [g.n_nodes, *g.weights]),
+    "rips_forest": (lambda: cf.rips_forest(RECTANGLE), branches),
+    "image_forest": (lambda: cf.forest(IMAGE), branches),
+    "complex_forest": (lambda: cf.forest(graph(), [1, 2, 3], superlevel=True), branches),
+    "interleaving": (lambda: cf.interleaving(cf.forest([0]), cf.forest([1, 5, 0])), list),
     "strata": (lambda: cf.stratify(mesh()), lambda s: s.labels(1)),
     "cochain": (flow, lambda a: a.values),
     "operator": (lambda: 2 * mesh().laplacian(1), lambda L: L.as_linear_operator() @ np.ones(5)),

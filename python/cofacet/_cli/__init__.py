@@ -10,6 +10,7 @@ import typer
 from .analyze import analyze
 from .cluster import cluster
 from .distance import distance
+from .forest import forest
 from .hodge import hodge
 from .messages import reporting, say
 from .persistence import persistence
@@ -50,6 +51,7 @@ app.command()(reporting(analyze))
 app.command()(reporting(persistence))
 app.command()(reporting(distance))
 app.command()(reporting(stratify))
+app.command()(reporting(forest))
 app.command()(reporting(hodge))
 app.command()(reporting(cluster))
 app.command()(reporting(train))

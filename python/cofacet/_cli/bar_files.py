@@ -73,7 +73,8 @@ def _read_result(path: str) -> BarFile | None:
         barcode = getattr(result, "persistence", result)
         if not hasattr(barcode, "error_bound"):
             raise ValueError(f"{path} holds a saved {type(result).__name__}, which has no bars.")
-        diagrams, bound = [barcode[k] for k in range(len(barcode))], barcode.error_bound
+        bars = barcode.bars if isinstance(barcode, cf.Forest) else barcode.__getitem__
+        diagrams, bound = [bars(k) for k in range(barcode.max_dim + 1)], barcode.error_bound
     elif (content := _json_document(path)) is not None:
         diagrams, bound = _json_diagrams(path, content), content.get("error_bound")
     else:

@@ -1,10 +1,10 @@
-"""What ``cofacet persistence`` computes for each kind of input."""
+"""The filtration that ``cofacet persistence`` and ``forest`` give each kind of input."""
 
 import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import typer
@@ -24,6 +24,8 @@ from .messages import naming_options, tell
 from .options import refuse
 
 _AXES = "xyz"
+Result_co = TypeVar("Result_co", covariant=True)
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,13 @@ class Request:
 
     def for_rips(self) -> dict[str, Any]:
         max_dim = 1 if self.max_dim is None else self.max_dim
-        return {"max_dim": max_dim, "threshold": self.threshold, "field": self.field}
+        limits = {"threshold": self.threshold, "landmarks": self.landmarks}
+        return {"max_dim": max_dim, "field": self.field} | limits
 
 
 @dataclass(frozen=True)
-class Computed:
-    result: cf.Persistence
+class Computed(Generic[R]):
+    result: R
     filtration: str
     subject: str
     """The input and its filtration, in words."""
@@ -66,31 +69,65 @@ class Computed:
     row_names: Sequence[str] | None = None
     incomplete_rows: list[int] = field(default_factory=list)
     notes: Sequence[str] = ()
+    vertices: NDArray[Any] | None = None
+    """What the file calls each vertex, if not 0, 1, 2 and so on."""
 
 
-def compute(data: Data, request: Request, encoding: str) -> Computed:
+class Method(Protocol[Result_co]):
+    """What to compute of a filtration."""
+
+    def of_points(self, points: Points, request: Request) -> Result_co: ...
+    def of_distances(self, X: Any, request: Request, labels: NDArray[Any] | None) -> Result_co: ...
+    def of_pixels(self, image: NDArray[Any], request: Request) -> Result_co: ...
+    def of_vertices(self, K: cf.Complex, values: NDArray[Any], request: Request) -> Result_co: ...
+
+
+class _Barcodes:
+    def of_points(self, points: Points, request: Request) -> cf.Persistence:
+        if request.filtration == "alpha":
+            result = cf.alpha(points.values, request.max_dim, request.threshold, request.field)
+            return renamed(result, points.rows) if len(points.incomplete_rows) else result
+        result = cf.rips(points.values, **request.for_rips(), metric=request.metric)
+        return points.in_table_rows(result)
+
+    def of_distances(self, X: Any, request: Request, labels: NDArray[Any] | None) -> cf.Persistence:
+        result = cf.rips(X, **request.for_rips(), metric="precomputed")
+        return result if labels is None else renamed(result, labels)
+
+    def of_pixels(self, image: NDArray[Any], request: Request) -> cf.Persistence:
+        return cf.cubical(image, request.max_dim, request.field, request.superlevel)
+
+    def of_vertices(self, K: cf.Complex, values: NDArray[Any], request: Request) -> cf.Persistence:
+        return cf.persistence(K, values, request.max_dim, request.field)
+
+
+def compute(data: Data, request: Request, encoding: str) -> Computed[cf.Persistence]:
+    return compute_with(_Barcodes(), data, request, encoding)
+
+
+def compute_with(method: Method[R], data: Data, request: Request, encoding: str) -> Computed[R]:
     match data:
         case Table():
-            return _of_points(data, request)
+            return _of_points(method, data, request)
         case Distances():
-            return _of_distances(data, request)
+            return _of_distances(method, data, request)
         case Pixels():
-            return _of_pixels(data, request)
+            return _of_pixels(method, data, request)
         case EdgeList() if request.values is None:
-            return _of_weights(data, request)
+            return _of_weights(method, data, request)
         case EdgeList():
             request.allow(("columns", "values"), "a graph with --values")
             max_dim = request.for_rips()["max_dim"]
             graph = graph_complex(data)
             with naming_options(), progress_bar() as progress:
                 cliques = cf.Complex._wrap(graph._core.cliques(max_dim + 1, progress), graph._names)
-            return _of_vertices(cliques, replace(request, max_dim=max_dim), encoding)
+            return _of_vertices(method, cliques, replace(request, max_dim=max_dim), encoding)
         case CellData():
             request.allow(
                 ("values",) if request.values else ("height",),
                 "a complex" + " with --values" * bool(request.values),
             )
-            return _of_vertices(data.complex, request, encoding)
+            return _of_vertices(method, data.complex, request, encoding)
 
 
 def _noted(*notes: str) -> Sequence[str]:
@@ -98,7 +135,7 @@ def _noted(*notes: str) -> Sequence[str]:
     return notes
 
 
-def _of_points(table: Table, request: Request) -> Computed:
+def _of_points(method: Method[R], table: Table, request: Request) -> Computed[R]:
     is_alpha = request.filtration == "alpha"
     shared = ("threshold", "columns", "exclude", "filtration")
     if is_alpha:
@@ -110,12 +147,7 @@ def _of_points(table: Table, request: Request) -> Computed:
     with naming_options(), points.naming_table_rows(), warnings.catch_warnings():
         # The reader has said so already, unless the user stated that these are points.
         warnings.filterwarnings("ignore", "X looks like a distance matrix")
-        if is_alpha:
-            result = cf.alpha(points.values, request.max_dim, request.threshold, request.field)
-            result = renamed(result, points.rows) if len(points.incomplete_rows) else result
-        else:
-            settings: dict[str, Any] = {"landmarks": request.landmarks, "metric": request.metric}
-            result = points.in_table_rows(cf.rips(points.values, **request.for_rips() | settings))
+        result = method.of_points(points, request)
     measure = "by the radius of growing balls" if is_alpha else f"{request.metric} distance"
     return Computed(
         result,
@@ -127,31 +159,30 @@ def _of_points(table: Table, request: Request) -> Computed:
         row_names=table.row_names,
         incomplete_rows=points.incomplete_rows.tolist(),
         notes=notes,
+        vertices=points.rows,
     )
 
 
-def _of_distances(data: Distances, request: Request) -> Computed:
+def _of_distances(method: Method[R], data: Distances, request: Request) -> Computed[R]:
     allowed = ("threshold", "landmarks", *["filtration"] * (request.filtration == "rips"))
     request.allow(allowed, "distances, which this file holds")
     with naming_options():
-        result = cf.rips(
-            data.values, **request.for_rips(), landmarks=request.landmarks, metric="precomputed"
-        )
+        result = method.of_distances(data.values, request, None)
     subject = f"Distances between {count(data.n_rows, 'point')}"
     return Computed(result, "rips", subject, data.n_rows, row_names=data.row_names)
 
 
-def _of_pixels(data: Pixels, request: Request) -> Computed:
+def _of_pixels(method: Method[R], data: Pixels, request: Request) -> Computed[R]:
     request.allow(("superlevel",), "an image")
     with naming_options():
-        result = cf.cubical(data.values, request.max_dim, request.field, request.superlevel)
+        result = method.of_pixels(data.values, request)
     size = " x ".join(f"{length:,}" for length in data.values.shape)
     order = "highest" if request.superlevel else "lowest"
     subject = f"{size} pixels, the {order} first"
     return Computed(result, "cubical", subject, data.values.size, "pixel")
 
 
-def _of_weights(graph: EdgeList, request: Request) -> Computed:
+def _of_weights(method: Method[R], graph: EdgeList, request: Request) -> Computed[R]:
     """The Rips complex of the weights: a clique enters with its heaviest edge."""
     from scipy.sparse import coo_array
 
@@ -172,16 +203,18 @@ def _of_weights(graph: EdgeList, request: Request) -> Computed:
     notes = _noted(*["An edge that is listed with several weights has the least."] * bool(differ))
     entries = coo_array((lengths, np.divmod(pairs, n_nodes)), shape=(n_nodes, n_nodes))
     with naming_options():
-        result = renamed(cf.rips(entries, **request.for_rips(), metric="precomputed"), graph.labels)
+        result = method.of_distances(entries, request, graph.labels)
     order = "all at 1" if graph.weights is None else "the lightest first"
     subject = (
         f"A graph of {count(n_nodes, 'node')} and {count(len(pairs), 'edge')}, {order}, "
         "with its cliques filled in"
     )
-    return Computed(result, "rips", subject, n_nodes, "vertices", notes=notes)
+    return Computed(
+        result, "rips", subject, n_nodes, "vertices", notes=notes, vertices=graph.labels
+    )
 
 
-def _of_vertices(K: cf.Complex, request: Request, encoding: str) -> Computed:
+def _of_vertices(method: Method[R], K: cf.Complex, request: Request, encoding: str) -> Computed[R]:
     """A cell enters with its last vertex."""
     if request.values is not None:
         values = read_vertex_values(request.values, K.vertices, ReadOptions(encoding=encoding))
@@ -189,9 +222,10 @@ def _of_vertices(K: cf.Complex, request: Request, encoding: str) -> Computed:
     else:
         values, order = _heights(K.points, request.height, K.shape[0])
     with naming_options():
-        result = cf.persistence(K, values, request.max_dim, request.field)
+        result = method.of_vertices(K, values, request)
     cells = (count_cells(n, k, K.kind == "simplicial") for k, n in enumerate(K.shape))
-    return Computed(result, "lower-star", f"{', '.join(cells)}, {order}", K.shape[0], "vertices")
+    subject = f"{', '.join(cells)}, {order}"
+    return Computed(result, "lower-star", subject, K.shape[0], "vertices", vertices=K.vertices)
 
 
 def _heights(

@@ -218,11 +218,12 @@ def check_outputs(
     outputs: Mapping[str, str | None],
     tables: Collection[str] = (),
     meshes: Collection[str] = (),
+    pictures: Collection[str] = (),
 ) -> None:
     """Fail before the work if an output cannot be written, or would replace the input or another.
 
     `outputs` maps an option, such as ``"--json"``, to its value. Only ``--json`` may be ``-``, and
-    only the options in `tables` write CSV, and those in `meshes` PLY.
+    only the options in `tables` write CSV, those in `meshes` PLY, and those in `pictures` PNG.
     """
     owners: dict[object, str] = {}
     if file is not None:
@@ -247,7 +248,7 @@ def check_outputs(
         owners[identity] = f"the output of {option}"
         # In `analyze --json data.csv` the user took --json for a flag, and would lose the data.
         extension = path.suffix.lower()
-        writers = {".csv": tables, ".ply": meshes}.get(extension, ())
+        writers = {".csv": tables, ".ply": meshes, ".png": pictures}.get(extension, ())
         if extension in _DATA_EXTENSIONS and option not in writers:
             raise typer.BadParameter(
                 f"{printable(name)} would be written, but not as {extension}. Choose another name.",

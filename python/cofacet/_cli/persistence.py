@@ -12,7 +12,7 @@ from .messages import say, tell
 _OUTPUT_EXTENSIONS = (".csv", ".cofacet")
 
 
-def _check_extension(name: str | None) -> str | None:
+def check_extension(name: str | None) -> str | None:
     if name is not None and Path(name).suffix.lower() not in _OUTPUT_EXTENSIONS:
         raise typer.BadParameter("the name must end in .csv or .cofacet. For JSON, use --json.")
     return name
@@ -79,7 +79,7 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        callback=_check_extension,
+        callback=check_extension,
         help="Write every bar with its rows (.csv), or the result for cofacet.load (.cofacet).",
     ),
 ]

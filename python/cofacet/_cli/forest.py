@@ -1,0 +1,202 @@
+"""``cofacet forest``: how the pieces of a file's data join, and which piece has each loop."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+
+import typer
+
+from . import options
+from .messages import naming_options, say, tell
+from .persistence import Field, Height, Landmarks, MaxDim, Threshold, Values
+from .persistence import check_extension as check_output
+
+if TYPE_CHECKING:
+    from .._forest.result import Forest
+    from .._read import Data
+    from .filtrations import Computed
+
+_WEIGHTS = ("max", "min", "sum", "squares", "difference")
+
+
+def _check_picture(name: str | None) -> str | None:
+    if name is not None and Path(name).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise typer.BadParameter("the name must end in .png, .svg or .pdf.")
+    return name
+
+
+def _check_number(value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise typer.BadParameter("it must be a number.")
+    return value
+
+
+Clusters = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="K", help="Cut into at most K clusters. Ties can give fewer."),
+]
+Cut = Annotated[
+    float | None,
+    typer.Option(metavar="HEIGHT", callback=_check_number, help="Or cut at this height."),
+]
+Persistence = Annotated[
+    float | None,
+    typer.Option(
+        min=0,
+        metavar="LENGTH",
+        callback=_check_number,
+        help="Or make a cluster of each leaf that lives longer than this.",
+    ),
+]
+Leaves = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        max=1000,
+        metavar="N",
+        help="Show the N longest-lived leaves; by default 6, and 30 in the picture.",
+    ),
+]
+Superlevel = Annotated[
+    bool,
+    typer.Option("--superlevel", help="For pixels or vertices: let the highest enter first."),
+]
+Weight = Annotated[
+    str | None,
+    typer.Option(
+        parser=lambda word: options.choice(word.lower(), _WEIGHTS),
+        metavar="NAME",
+        help=f"For a graph: weight each edge by its ends' degrees: {', '.join(_WEIGHTS)}. "
+        "By default max, if the file has no weights.",
+    ),
+]
+Compare = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE",
+        help="Bound the interleaving distance to the forest of this file, read alike.",
+    ),
+]
+Labels = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE", help="Write a CSV file with the branch and cluster of each row or vertex."
+    ),
+]
+Plot = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE", callback=_check_picture, help="Draw the dendrogram (.png, .svg or .pdf)."
+    ),
+]
+Output = Annotated[
+    str | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        callback=check_output,
+        help="Write every bar with its branch (.csv), or the result for cofacet.load (.cofacet).",
+    ),
+]
+
+
+def forest(
+    file: options.File,
+    clusters: Clusters = None,
+    cut: Cut = None,
+    persistence: Persistence = None,
+    leaves: Leaves = None,
+    max_dim: MaxDim = None,
+    superlevel: Superlevel = False,
+    height: Height = None,
+    values: Values = None,
+    weight: Weight = None,
+    threshold: Threshold = math.inf,
+    field: Field = 2,
+    metric: options.Metric = "euclidean",
+    landmarks: Landmarks = None,
+    columns: options.Columns = None,
+    exclude: options.Exclude = None,
+    compare: Compare = None,
+    labels: Labels = None,
+    plot: Plot = None,
+    output: Output = None,
+    json: options.Json = None,
+    kind: options.As = None,
+    weld: options.Weld = False,
+    sheet: options.Sheet = None,
+    missing: options.Missing = None,
+    header: options.Header = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = "utf-8",
+    threads: options.Threads = None,
+) -> None:
+    """Show how the pieces of the data join, and on which piece each loop and void lies.
+
+    It takes what the command persistence does, and filters it alike. For points and distances the
+    tree is single linkage, and --max-dim 0 gives it alone, also for millions of rows.
+    """
+    import cofacet as cf
+
+    from .._json import encode, heading
+    from .filtrations import Request
+    from .forest_input import compute_forest
+    from .forest_outcome import ForestOutcome
+
+    cuts = {"--clusters": clusters, "--cut": cut, "--persistence": persistence}
+    if len(given := [option for option, value in cuts.items() if value is not None]) > 1:
+        raise typer.BadParameter(f"it cannot go with {given[0]}.", param_hint=given[1])
+    if file == compare == options.STANDARD_STREAM:
+        raise typer.BadParameter("standard input can be read only once.", param_hint="--compare")
+    outputs = {"--labels": labels, "--plot": plot, "--output": output, "--json": json}
+    for source in (file, *filter(None, [values, compare])):
+        options.check_outputs(source, outputs, ["--labels", "--output"], pictures=["--plot"])
+    reading = options.Reading(kind, sheet, missing, header, decimal, encoding, weld)
+    request = Request(
+        max_dim=max_dim,
+        threshold=threshold,
+        field=field,
+        landmarks=landmarks,
+        metric=metric,
+        columns=columns,
+        exclude=exclude,
+        superlevel=superlevel,
+        height=height,
+        values=values,
+    )
+
+    def read(name: str) -> tuple["Data", "Computed[Forest]"]:
+        data = reading.read_any(name, columns, max_dim)
+        tell(*(f"Note: {note}" for note in data.notes))
+        return data, compute_forest(data, request, weight, encoding)
+
+    data, found = read(file)
+    outcome = ForestOutcome(found, n_clusters=clusters, height=cut, persistence=persistence)
+    if compare is not None:
+        other = read(compare)[1].result
+        with naming_options():
+            outcome.compared = compare, cf.interleaving(found.result, other)
+
+    def write_json(stream: BinaryIO) -> None:
+        chosen: dict[str, Any] = vars(request) | reading.by_option()
+        chosen |= {option[2:]: value for option, value in cuts.items()} | {"weight": weight}
+        chosen |= {"max_dim": found.result.max_dim, "filtration": found.filtration}
+        if found.filtration == "rips" and not found.columns:
+            chosen["metric"] = "precomputed"
+        notes = {"notes": [*data.notes, *found.notes]}
+        stream.write(encode(heading(chosen, data.sha256) | outcome.document() | notes))
+
+    is_table = Path(output or "").suffix.lower() == ".csv"
+    if output is not None and not is_table:
+        cf.save(found.result, output)
+    options.write_outputs(
+        (labels, outcome.write_labels),
+        (plot, lambda stream: outcome.write_picture(stream, Path(plot or "").suffix, leaves or 30)),
+        (output if is_table else None, outcome.write_bars),
+        (json, write_json),
+    )
+    if json != options.STANDARD_STREAM:
+        from .forest_words import summary
+
+        say(*summary(outcome, leaves or 6))
