@@ -214,7 +214,7 @@ def forest(
     >>> import cofacet as cf
     >>> ax = cf.plot.forest(cf.rips_forest([[0], [1], [2], [5], [9]]), leaves=3)
     >>> [label.get_text() for label in ax.get_xticklabels()]
-    ['4', '3', '(3)']
+    ['4', '(3)', '3']
     """
     from ._forest.figure import ForestFigure
 

@@ -1,5 +1,6 @@
 """A dendrogram, marked with births and deaths."""
 
+import math
 from itertools import count as count_up
 from typing import Any
 
@@ -50,14 +51,14 @@ class ForestFigure:
         degrees = range(1, f.max_dim + 1)
         self._bars = [bar for k in degrees for bar in self._layout.bar_groups(k, max_bars)]
         self._start, self._end = self._range()
-        self._is_crowded = sum(np.isinf(bar.death) for bar in self._bars) > _MOST_ENDLESS_LINES
+        self._is_crowded = sum(math.isinf(bar.death) for bar in self._bars) > _MOST_ENDLESS_LINES
         self._arrow = "v" if f.superlevel else "^"
 
     def draw(self, ax: Axes) -> None:
         self._draw_tree(ax)
         lanes: list[tuple[int, set[int], BarGroup]] = []
         for bar in self._bars:
-            if self._is_crowded and np.isinf(bar.death):
+            if self._is_crowded and math.isinf(bar.death):
                 bar = bar._replace(death=bar.birth)
             path = self._path(bar)
             taken = {
@@ -120,7 +121,7 @@ class ForestFigure:
         style["alpha"] = 1 if bar.stands_out else 0.6
         ax.add_line(Line2D(x, y, linewidth=2 if bar.stands_out else 0.8, **style))
         size = 6.5 if bar.stands_out else 4
-        markers = {0: "o", -1: "x" if np.isfinite(bar.death) else self._arrow}
+        markers = {0: "o", -1: "x" if math.isfinite(bar.death) else self._arrow}
         for end, marker in ({0: self._arrow} if bar.death == bar.birth else markers).items():
             ax.add_line(Line2D([x[end]], [y[end]], marker=marker, markersize=size, **style))
         if bar.copies > 1:
@@ -183,7 +184,7 @@ class ForestFigure:
             handles.append(Line2D([], [], color=degree_color(k), label=label))
         if not handles:
             return
-        some_die = any(np.isfinite(bar.death) for bar in self._bars)
+        some_die = any(math.isfinite(bar.death) for bar in self._bars)
         marks = [("o", "birth")] * (some_die or not self._is_crowded) + [("x", "death")] * some_die
         for marker, label in marks + [(self._arrow, "birth without death")] * self._is_crowded:
             handles.append(Line2D([], [], color=_TREE_COLOR, ls="", marker=marker, label=label))

@@ -56,9 +56,12 @@ def test_distances_and_their_interleaving(cofacet):
 
 
 def test_bounds_that_differ_are_not_called_the_distance(cofacet):
-    for seed in (0, 1):
-        np.save(f"{seed}.npy", np.random.default_rng(seed).random((60, 2)))
-    assert "is at least" in cofacet("forest", "0.npy", "--compare", "1.npy").stdout
+    # Two rings that join at 4, and whose holes fill at 8 and 9.
+    image = np.array([[1, 1, 1, 4, 0, 0, 0], [1, 8, 1, 4, 0, 9, 0], [1, 1, 1, 4, 0, 0, 0]])
+    np.save("a.npy", image)
+    np.save("b.npy", image.T)
+    result = cofacet("forest", "a.npy", "--as", "image", "--compare", "b.npy")
+    assert "is at least 0 and at most 4.5." in result.stdout
 
 
 def test_graphs_by_degrees_weights_and_values(cofacet):
