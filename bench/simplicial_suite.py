@@ -100,7 +100,8 @@ def with_cofacet(name: str, task: Task) -> Any:
     K = cf.Complex(task.cells)
     if name == "scone":
         options = {"learning_rate": peers.RATE, "weight_decay": 0, "random_state": 0}
-        return cf.PathPredictor(max_iter=task.epochs, **options).fit(task.paths, K).loss_curve_
+        model = cf.PathPredictor(max_iter=task.epochs, batch_size=len(task.paths), **options)
+        return model.fit(task.paths, K).loss_curve_
     x = [nn.constant(values) for values in task.x]
     outputs = [nn.snn(1, task.widths)(*x)] if name == "snn" else nn.scconv(task.widths)(*x)
     loss = sum(map(nn.mse, outputs, task.y))

@@ -100,16 +100,17 @@ void bind_paths(nb::module_& module) {
   module.def(
       "fit_path_predictor",
       [](const Geometry& geometry, const CellArrays& paths, const std::vector<Index>& widths,
-         double learning_rate, double weight_decay, Index max_iter, std::uint64_t seed,
-         nb::handle progress) {
+         double learning_rate, double weight_decay, Index max_iter, Index batch_size,
+         std::uint64_t seed, nb::handle progress) {
         return history_of(run_released(progress, [&](Callback callback) {
-          return fit_path_predictor(geometry, lists_of(paths),
-                                    {widths, learning_rate, weight_decay, max_iter, seed, callback})
+          return fit_path_predictor(
+                     geometry, lists_of(paths),
+                     {widths, learning_rate, weight_decay, max_iter, batch_size, seed, callback})
               .training;
         }));
       },
       "geometry"_a, "paths"_a, "widths"_a, "learning_rate"_a, "weight_decay"_a, "max_iter"_a,
-      "seed"_a, "progress"_a.none());
+      "batch_size"_a, "seed"_a, "progress"_a.none());
   module.def(
       "next_step_probabilities",
       [](const std::vector<Index>& widths, const GivenWeights& weights, const Geometry& geometry,

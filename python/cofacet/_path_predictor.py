@@ -29,10 +29,11 @@ class PathPredictor(Estimator):
     Parameters
     ----------
     widths : sequence of int, default=(16, 16, 16)
-    learning_rate : float, default=0.01
+    learning_rate : float, default=0.005
     weight_decay : float, default=5e-5
-    max_iter : int, default=100
-        Steps of Adam, each on all the paths.
+    max_iter : int, default=50
+        Passes of Adam over the paths.
+    batch_size : int, default=32
     random_state : int or RandomState, optional
 
     Attributes
@@ -53,15 +54,17 @@ class PathPredictor(Estimator):
         self,
         widths: Sequence[int] = (16, 16, 16),
         *,
-        learning_rate: float = 0.01,
+        learning_rate: float = 0.005,
         weight_decay: float = 5e-5,
-        max_iter: int = 100,
+        max_iter: int = 50,
+        batch_size: int = 32,
         random_state: Any = None,
     ) -> None:
         self.widths = widths
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
         self.max_iter = max_iter
+        self.batch_size = batch_size
         self.random_state = random_state
 
     def fit(self, paths: Any, K: Complex) -> Self:
@@ -75,6 +78,7 @@ class PathPredictor(Estimator):
                 as_real("learning_rate", self.learning_rate),
                 as_real("weight_decay", self.weight_decay),
                 as_integer("max_iter", self.max_iter),
+                as_integer("batch_size", self.batch_size),
                 as_seed("random_state", self.random_state),
                 progress,
             )

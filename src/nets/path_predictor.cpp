@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <utility>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/random.hpp>
 #include <cofacet/lens/ops.hpp>
 #include <cofacet/nets/topological.hpp>
 
@@ -21,12 +23,11 @@ constexpr std::size_t kBoundary = 2;
 /// The parts of a complex around the ends of paths, side by side as one complex.
 class Surroundings {
  public:
-  Surroundings(const nn::Net& net, const Geometry& geometry, Index depth,
-               const ProgressCallback& progress)
-      : complex_(geometry.complex()),
-        whole_(nn::feed_complex(net, geometry, progress)),
-        depth_(depth),
-        places_(complex_.size(1), -1) {}
+  /// `whole` has the operators of the complex. `places` has -1 for each edge, before and after.
+  Surroundings(const Complex& complex, const nn::Feed& whole, Index depth, std::span<Index> places)
+      : complex_(complex), depth_(depth), places_(places) {
+    for (std::size_t i = 0; i < kContexts.size(); ++i) whole_[i] = &whole.at(kContexts[i]);
+  }
 
   /// `walked` vertices of the path make its flow. One more, if there is one, is the answer.
   void add(Index number, std::span<const Index> path, Index walked) {
@@ -61,7 +62,7 @@ class Surroundings {
     for (std::size_t which = 0; which < kContexts.size(); ++which) {
       for (const SparseIndex row :
            which == kBoundary ? std::span<const SparseIndex>(choices) : near) {
-        copy_row(whole_.at(kContexts[which]), row, parts_[which]);
+        copy_row(*whole_[which], row, parts_[which]);
       }
     }
     for (const SparseIndex edge : near) places_[edge] = -1;
@@ -78,13 +79,14 @@ class Surroundings {
     return feed;
   }
 
-  /// A value for each choice, in the row of its path and the column of its vertex.
-  [[nodiscard]] SparseMatrix by_vertex(std::span<const double> values) const {
-    SparseMatrix matrix(std::ssize(offsets_) - 1, complex_.size(0));
-    matrix.starts.assign(offsets_.begin(), offsets_.end());
-    matrix.columns.assign(choices_.begin(), choices_.end());
-    matrix.values.assign(values.begin(), values.end());
-    return matrix;
+  /// A row for each path, with the value of each of its choices in the column of that vertex.
+  void append_rows(std::span<const double> values, SparseMatrix& matrix) const {
+    for (const Index end : std::span(offsets_).subspan(1)) {
+      matrix.starts.push_back(static_cast<SparseIndex>(matrix.entries() + end));
+      ++matrix.rows;
+    }
+    matrix.columns.insert(matrix.columns.end(), choices_.begin(), choices_.end());
+    matrix.values.insert(matrix.values.end(), values.begin(), values.end());
   }
 
  private:
@@ -102,7 +104,7 @@ class Surroundings {
   std::vector<SparseIndex> edges_near(std::span<const SparseIndex> vertices) {
     std::vector<SparseIndex> near;
     const auto reach = [&](std::size_t which, Index row) {
-      const Datum& matrix = whole_.at(kContexts[which]);
+      const Datum& matrix = *whole_[which];
       for (Index entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
         if (std::exchange(places_[matrix.columns[entry]], 0) < 0)
           near.push_back(matrix.columns[entry]);
@@ -133,9 +135,9 @@ class Surroundings {
   }
 
   const Complex& complex_;
-  nn::Feed whole_;
+  std::array<const Datum*, kContexts.size()> whole_{};
   Index depth_;
-  std::vector<Index> places_;  // Of each edge around the current path; -1 for the others.
+  std::span<Index> places_;  // Of each edge around the current path; -1 for the others.
   std::array<SparseMatrix, kContexts.size()> parts_;
   std::vector<double> flows_;
   std::vector<SparseIndex> choices_;
@@ -143,48 +145,92 @@ class Surroundings {
   std::vector<Index> answers_;
 };
 
-Surroundings surroundings(const nn::Net& net, const Geometry& geometry, VertexLists paths,
-                          Index depth, bool answered, const ProgressCallback& progress) {
-  if (paths.size() == 0) reject("paths is empty.");
-  Monitor monitor(progress);
-  Surroundings around(net, geometry, depth, progress);
-  for (Index i = 0; i < paths.size(); ++i) {
-    monitor.poll();
-    around.add(i, paths[i], std::ssize(paths[i]) - (answered ? 1 : 0));
-  }
-  return around;
-}
-
 Expr scores(const std::vector<Index>& widths) {
   return typed(nn::scone(widths)(nn::input("flows")), "");
+}
+
+/// The cross-entropy of the answers, each among its own choices.
+nn::Net loss_of(const Expr& z) {
+  const Expr choices = nn::context("choices");
+  const Expr lowered = z - gather(stop_gradient(segment_max(z, choices)), segment_ids(choices));
+  return nn::Net(
+      {mean(log(segment_sum(exp(lowered), choices)) - gather(lowered, nn::input("answers")))});
 }
 
 }  // namespace
 
 PathPredictor fit_path_predictor(const Geometry& geometry, VertexLists paths,
                                  const PathPredictorOptions& options) {
-  const Expr choices = nn::context("choices");
-  const Expr z = scores(options.widths);
-  const Expr lowered = z - gather(stop_gradient(segment_max(z, choices)), segment_ids(choices));
-  const Expr surprise =
-      log(segment_sum(exp(lowered), choices)) - gather(lowered, nn::input("answers"));
-  const nn::Net net({mean(surprise)});
-  Surroundings around =
-      surroundings(net, geometry, paths, std::ssize(options.widths), true, options.progress);
-  const nn::TrainOptions training{
-      .optimizer = {.rate = options.learning_rate, .decay = options.weight_decay},
-      .plan = {.seed = options.seed},
-      .epochs = options.max_iter};
-  return {options.widths, nn::train(net, around.feed(), training, {}, options.progress)};
+  if (paths.size() == 0) reject("paths is empty.");
+  if (options.max_iter < 1) reject("max_iter must be 1 or more, got ", options.max_iter, ".");
+  if (options.batch_size < 1) reject("batch_size must be 1 or more, got ", options.batch_size, ".");
+  Monitor monitor(options.progress);
+  const nn::Net net = loss_of(scores(options.widths));
+  const nn::Feed whole = nn::feed_complex(net, geometry, options.progress);
+  std::vector<Index> places(geometry.complex().size(1), -1);
+
+  // The batches stay the same, so that each can have a plan that is pruned to it.
+  Random random(options.seed);
+  const std::vector<Index> order = random.permutation(paths.size());
+  const Index batches = ceil_div(paths.size(), std::min(options.batch_size, paths.size()));
+  const auto first_of = [&](Index batch) { return batch * paths.size() / batches; };
+  std::vector<nn::Plan> plans;
+  monitor.begin("planning", paths.size());
+  for (Index batch = 0; batch < batches; ++batch) {
+    Surroundings around(geometry.complex(), whole, std::ssize(options.widths), places);
+    for (Index i = first_of(batch); i < first_of(batch + 1); ++i) {
+      around.add(order[i], paths[order[i]], std::ssize(paths[order[i]]) - 1);
+      monitor.advance(1);
+    }
+    plans.emplace_back(net, around.feed(), nn::PlanOptions{.seed = options.seed});
+  }
+
+  nn::Optimizer<float> adam({.rate = options.learning_rate, .decay = options.weight_decay},
+                            plans[0].trainable_size());
+  PathPredictor predictor{options.widths, {}};
+  const nn::Plan* latest = plans.data();
+  monitor.begin("training", options.max_iter);
+  for (Index epoch = 0; epoch < options.max_iter; ++epoch) {
+    double total = 0;
+    for (const Index batch : random.permutation(batches)) {
+      nn::Plan& plan = plans[batch];
+      if (&plan != latest) plan.copy_weights(*std::exchange(latest, &plan));
+      plan.forward(monitor);
+      total += plan.output()(0, 0) * static_cast<double>(first_of(batch + 1) - first_of(batch));
+      plan.reverse(0, monitor);
+      adam.reverse(plan.flat_weights<float>(), plan.flat_gradient<float>(), monitor);
+      monitor.poll();
+    }
+    if (!std::isfinite(total)) {
+      throw nn::Diverged(concat("the loss diverged in epoch ", epoch, ". Lower learning_rate."));
+    }
+    predictor.training.losses.push_back(total / static_cast<double>(paths.size()));
+    monitor.advance(1);
+  }
+  predictor.training.weights = latest->weights();
+  predictor.training.best_epoch = options.max_iter - 1;
+  return predictor;
 }
 
 SparseMatrix next_step_probabilities(const PathPredictor& predictor, const Geometry& geometry,
                                      VertexLists paths, const ProgressCallback& progress) {
+  constexpr Index kBatch = 256;
+  Monitor monitor(progress);
   const nn::Net net({segment_softmax(scores(predictor.widths), nn::context("choices"))});
-  Surroundings around =
-      surroundings(net, geometry, paths, std::ssize(predictor.widths), false, progress);
-  const Matrix shares = nn::evaluate(net, around.feed(), predictor.training.weights, {}, progress);
-  return around.by_vertex(shares.values());
+  const nn::Feed whole = nn::feed_complex(net, geometry, progress);
+  std::vector<Index> places(geometry.complex().size(1), -1);
+  SparseMatrix shares(0, geometry.complex().size(0));
+  monitor.begin("predicting", paths.size());
+  for (Index first = 0; first < paths.size(); first += kBatch) {
+    Surroundings around(geometry.complex(), whole, std::ssize(predictor.widths), places);
+    for (Index i = first; i < std::min(paths.size(), first + kBatch); ++i) {
+      around.add(i, paths[i], std::ssize(paths[i]));
+      monitor.advance(1);
+    }
+    const Matrix found = nn::evaluate(net, around.feed(), predictor.training.weights);
+    around.append_rows(found.values(), shares);
+  }
+  return shares;
 }
 
 }  // namespace cofacet
