@@ -103,7 +103,7 @@ Para attention(const Expr& graph, Index width, const AttentionOptions& options) 
                  "attention");
   Matrix membership(heads * width, heads);
   for (Index col = 0; col < heads * width; ++col) membership(col, col / width) = 1;
-  const Expr sum_heads = constant(std::move(membership));
+  const Expr own_head = constant(std::move(membership));
   const ParameterOptions direction{.rows = 1,
                                    .cols = heads * width,
                                    .initializer = Initializer::uniform,
@@ -112,8 +112,8 @@ Para attention(const Expr& graph, Index width, const AttentionOptions& options) 
 
   const auto body = [&](const Expr& x) {
     const Expr z = times_weight(x, heads * width, options.weights);
-    const Expr own = matmul(z * parameter("own", direction), sum_heads);
-    const Expr other = matmul(z * parameter("other", direction), sum_heads);
+    const Expr own = matmul(z, transpose(parameter("own", direction)) * own_head);
+    const Expr other = matmul(z, transpose(parameter("other", direction)) * own_head);
     const Expr scores = gather(own, entry_rows(graph)) + gather(other, entry_columns(graph));
     Expr shares = segment_softmax(leaky_relu(scores, options.slope), row_segments(graph));
     if (options.dropout != 0) shares = nn::dropout(shares, options.dropout);

@@ -1,7 +1,7 @@
 """Turning callers' arrays into the values of inputs, contexts and weights."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,7 +40,7 @@ def as_matrix(name: str, values: Any) -> NDArray[np.floating]:
     return array if array.ndim == 2 else array.reshape(-1, 1)
 
 
-def as_datum(name: str, value: Any) -> _core.Datum:
+def as_datum(name: str, value: Any, may_index: bool = True) -> _core.Datum:
     """Return a sparse matrix as one, a vector of integers as indices, and the rest as dense."""
     if isinstance(value, _core.Datum):
         return value
@@ -49,8 +49,10 @@ def as_datum(name: str, value: Any) -> _core.Datum:
         return datum
     if is_sparse(value):
         return _sparse_datum(name, value)
+    if hasattr(value, "edges"):
+        raise ValueError(f"{name} must be a matrix, got a graph. Pass nn.gcn_operator(graph).")
     matrix = as_matrix(name, value)
-    if np.ndim(value) == 1 and np.asarray(value).dtype.kind in "iu":
+    if may_index and np.ndim(value) == 1 and np.asarray(value).dtype.kind in "iu":
         return _core.Datum.indices(np.ascontiguousarray(value, np.int64))
     return _core.Datum.dense(matrix)
 
@@ -73,11 +75,20 @@ def _sparse_datum(name: str, value: Any) -> _core.Datum:
     )
 
 
-def as_feed(values: Mapping[str, Any]) -> Feed:
-    """Return the values of inputs and contexts, by name."""
+def index_names(net: _core.Net) -> set[str]:
+    """Return the inputs and contexts that the net reads as indices or labels."""
+    nodes = net.nodes()
+    return {nodes[node.inputs[1]].name for node in nodes if node.op in ("gather", "cross_entropy")}
+
+
+def as_feed(values: Mapping[str, Any], indices: Container[str] | None = None) -> Feed:
+    """Return the values of inputs and contexts, of which only `indices`, if given, may be such."""
     if not isinstance(values, Mapping):
         raise ValueError(f"data must be a dict from names to arrays, got {type(values).__name__}.")
-    return {name: as_datum(name, value) for name, value in values.items()}
+    return {
+        name: as_datum(name, value, indices is None or name in indices)
+        for name, value in values.items()
+    }
 
 
 def on_pattern(datum: _core.Datum, entries: Floats) -> Any:
