@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import cofacet as cf
+from cofacet import nn
 from cofacet._storage import Storable
 
 FOLDER = Path(__file__).parent / "saved"
@@ -35,6 +37,18 @@ def loop(p):
 def branches(f):
     cycles = f.harmonic_basis(f.branches(1)[0], height=f.bars(1)[0, 0])[1]
     return [*f.parent, *f.height, *f.betti.flat, *f.bars(1).flat, *cycles.shape]
+
+
+def small_net():
+    """Reads a context and constants of each kind, and ties a weight."""
+    mix = nn.propagate(nn.context("A"), 2, bias=True).tied()
+    fixed = nn.Lens(lambda x: sparse.eye(4, k=1) @ x[[1, 0, 3, -1]] / [[1, 2]], name="fixed")
+    return nn.dense(2) >> mix >> nn.tanh >> mix >> fixed
+
+
+def on_ones(net):
+    weights = {name: np.ones_like(w) for name, w in net.init(RECTANGLE, A=np.eye(4)).items()}
+    return net(RECTANGLE, weights=weights, A=np.eye(4))
 
 
 def vectors(model):
@@ -75,6 +89,22 @@ KINDS = {
     "landscapes": (lambda: cf.Landscape().fit(DIAGRAMS), vectors),
     "curves": (lambda: cf.BettiCurve().fit(DIAGRAMS), vectors),
     "entropy": (lambda: cf.PersistenceEntropy().fit(DIAGRAMS), vectors),
+    "lens": (lambda: small_net().tied(), on_ones),
+    "para": (small_net, lambda net: on_ones(net >> net)),
+    "optimizer": (lambda: nn.adam(0.1, clip=2), lambda rule: list(rule.settings.values())),
+    "net_model": (
+        lambda: nn.Model(nn.input("x") @ nn.weight(), {"weight": [[1, 2], [3, 4]]}),
+        lambda model: model(RECTANGLE),
+    ),
+    "net_classifier": (
+        lambda: nn.Classifier(nn.dense(2), optimizer=nn.lbfgs()).fit(RECTANGLE, [*"abba"]),
+        lambda model: model.predict(RECTANGLE) == "a",
+    ),
+    "net_regressor": (
+        lambda: nn.Regressor(nn.dense(1), optimizer=nn.lbfgs()).fit(RECTANGLE, [1, 4, 8, 5]),
+        lambda model: model.predict([[1, 1]]).round(3),
+    ),
+    "circuit": (lambda: nn.Circuit.table(2).fit([[0, 1]], [1]), lambda c: c([[0, 1], [1, 0]])),
     "table_analysis": (lambda: cf.analyze(CIRCLE), lambda r: len(r.loops)),
     "mesh_analysis": (lambda: cf.analyze(mesh()), lambda r: r.complex.shape),
     "image_analysis": (lambda: cf.analyze(IMAGE, kind="image"), lambda r: r.persistence[1]),
@@ -98,9 +128,9 @@ def test_the_file_opens_whole(kind, tmp_path):
 
 def test_every_kind_of_result_has_a_file():
     saved = [cf.load(path_of(kind)) for kind in KINDS]
-    for name in cf.__all__:
-        if isinstance(kind := getattr(cf, name), type) and issubclass(kind, Storable):
-            assert any(isinstance(result, kind) for result in saved), name
+    for kind in (getattr(home, name) for home in (cf, nn) for name in home.__all__):
+        if isinstance(kind, type) and issubclass(kind, Storable):
+            assert any(isinstance(result, kind) for result in saved), kind
 
 
 if __name__ == "__main__":

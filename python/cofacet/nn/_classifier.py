@@ -8,7 +8,8 @@ from sklearn.base import ClassifierMixin  # type: ignore[import-untyped]
 from sklearn.utils import multiclass  # type: ignore[import-untyped]
 from sklearn.utils import validation as checks
 
-from cofacet.nn._data import Floats
+from cofacet import _core
+from cofacet.nn._data import Floats, index_names
 from cofacet.nn._expr import Expr
 from cofacet.nn._layers import softmax
 from cofacet.nn._lens import Lens
@@ -41,7 +42,8 @@ class Classifier(ClassifierMixin, Network):  # type: ignore[misc]
         `validation_fraction` of the labelled rows is held out.
     warm_start : bool, default=False
         Start from the weights of the last fit. The optimiser starts anew.
-    dtype : {"float32", "float64"}
+    dtype : {"auto", "float32", "float64"}
+        "auto" is float32, but float64 where `X` has under 5,000 numbers.
     random_state : int, RandomState or None, default=0
 
     Attributes
@@ -137,6 +139,15 @@ class Classifier(ClassifierMixin, Network):  # type: ignore[misc]
     def _default_loss(self) -> Lens:
         return cross_entropy
 
+    def _loss_of(self, output: Expr, has_weights: bool) -> Expr:
+        loss = super()._loss_of(output, has_weights)
+        if "y" not in index_names(_core.Net([loss.core])):
+            raise ValueError(
+                f"loss must read y as indices, as cross_entropy does, got {self.loss!r}. "
+                "For other targets, use a Regressor."
+            )
+        return loss
+
     def _scores(self, output: Expr, found: int, needed: int) -> Expr:
         if (found, needed) == (1, 2):
             return output @ np.array([[0.0, 1.0]])
@@ -144,6 +155,8 @@ class Classifier(ClassifierMixin, Network):  # type: ignore[misc]
 
 
 def _as_labels(y: Any, warn: bool = False) -> NDArray[Any]:
+    if isinstance(y, list) and np.asarray(y).dtype.kind == "U" and -1 in y:
+        y = np.array(y, object)  # Else it would become the text "-1".
     labels = checks.column_or_1d(y, warn=warn)
     checks.assert_all_finite(labels, input_name="y")
     return np.asarray(labels)

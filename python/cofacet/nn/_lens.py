@@ -16,16 +16,17 @@ from cofacet.nn._boxes import Boxes
 from cofacet.nn._data import (
     Feed,
     Weights,
-    as_feed,
+    as_datum,
     as_matrix,
     as_name,
     as_seed,
     as_weights,
+    index_names,
     on_pattern,
 )
 from cofacet.nn._expr import Expr, as_expr, input, is_symbolic
 from cofacet.nn._net import check_names, fed_names, net_from_state, net_state
-from cofacet.nn._typed import expanded
+from cofacet.nn._typed import feed_for
 
 _DIFFERENTIABLE = (_core.ValueKind.dense, _core.ValueKind.sparse)
 
@@ -75,7 +76,11 @@ class Morphism(Storable):
         """Apply it to expressions, which gives expressions; on arrays this is `forward`."""
         if keywords or (inputs and not any(map(is_symbolic, inputs))):
             return self.forward(*inputs, **keywords)
-        operands = [as_expr(x) for x in inputs]
+        indices = set() if all(map(is_symbolic, inputs)) else index_names(self._net())
+        operands = [
+            as_expr(x if is_symbolic(x) else as_datum(port, x, port in indices))
+            for port, x in self._by_port(inputs).items()
+        ]
         space = operands[0].space if self._keeps_space and operands else None
         return _one_or_all([Expr(y, space) for y in self.core.apply([x.core for x in operands])])
 
@@ -171,14 +176,17 @@ class Morphism(Storable):
     def _net(self) -> _core.Net:
         return _core.Net(self.core.apply(self._inputs()))
 
-    def _feed(self, net: _core.Net, inputs: Sequence[Any], contexts: dict[str, Any]) -> Feed:
+    def _by_port(self, inputs: Sequence[Any]) -> dict[str, Any]:
         if len(inputs) != self.n_inputs:
-            raise ValueError(f"it takes {count(self.n_inputs, 'input')}, got {len(inputs)}.")
+            raise ValueError(f"{self!r} takes {count(self.n_inputs, 'input')}, got {len(inputs)}.")
+        return dict(zip(self._ports(), inputs, strict=True))
+
+    def _feed(self, net: _core.Net, inputs: Sequence[Any], contexts: dict[str, Any]) -> Feed:
         ports = self._ports()
-        values = expanded(net, dict(zip(ports, inputs, strict=True)) | contexts)
-        given = [name for name in values if name in contexts or name not in ports]
+        feed = feed_for(net, self._by_port(inputs) | contexts)
+        given = [name for name in feed if name in contexts or name not in ports]
         check_names("context", given, [name for name in fed_names(net) if name not in ports])
-        return as_feed(values)
+        return feed
 
     @abstractmethod
     def _as_para(self) -> _core.Para: ...

@@ -3,8 +3,7 @@
 from typing import Any
 
 from cofacet import _core
-from cofacet.nn._data import as_matrix
-from cofacet.nn._expr import apply_op, is_symbolic
+from cofacet.nn._expr import apply_op
 from cofacet.nn._lens import Lens
 
 
@@ -17,8 +16,6 @@ class Loss(Lens):
     def __call__(self, *inputs: Any, sample_weight: Any = None, **keywords: Any) -> Any:
         if sample_weight is None:
             return super().__call__(*inputs, **keywords)
-        if not is_symbolic(sample_weight):
-            sample_weight = as_matrix("sample_weight", sample_weight)
         return weighted(self)(*inputs, sample_weight, **keywords)
 
     def named(self, name: str) -> Any:

@@ -16,7 +16,6 @@ from cofacet.nn._data import (
     Feed,
     Floats,
     Weights,
-    as_feed,
     as_matrix,
     as_precision,
     as_seed,
@@ -25,7 +24,9 @@ from cofacet.nn._data import (
 from cofacet.nn._expr import Expr
 from cofacet.nn._net import check_names, fed_names, net_from_state, net_state
 from cofacet.nn._optimizers import Optimizer, adam, as_optimizer
-from cofacet.nn._typed import expanded
+from cofacet.nn._typed import feed_for
+
+_HISTORY = ("losses", "validation_losses", "best_epoch")
 
 
 class Model(Storable):
@@ -122,9 +123,9 @@ class Model(Storable):
                 f"the model has {count(len(names), 'input')}, got {len(inputs)} without a name. "
                 f"Give them by name: {', '.join(fed_names(self.net))}."
             )
-        values = expanded(self.net, dict(zip(names, inputs, strict=False)) | named)
-        check_names("input or context", values, fed_names(self.net))
-        return as_feed(values)
+        feed = feed_for(self.net, dict(zip(names, inputs, strict=False)) | named)
+        check_names("input or context", feed, fed_names(self.net))
+        return feed
 
     def _evaluate(self, feed: Feed, batch_size: int = 0) -> Floats:
         batched = self.net.names("input") if batch_size else []
@@ -146,13 +147,13 @@ class Model(Storable):
         return self._boxes().table()
 
     def _state(self) -> dict[str, Any]:
-        return vars(self) | {"net": net_state(self.net)}
+        kept = {name: getattr(self, name) for name in ("weights", "dtype", *_HISTORY)}
+        return {"net": net_state(self.net), **kept}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         model = cls(net_from_state(state["net"]), state["weights"], dtype=state["dtype"])
-        model.losses, model.validation_losses = state["losses"], state["validation_losses"]
-        model.best_epoch = state["best_epoch"]
+        vars(model).update({name: state[name] for name in _HISTORY})
         return model
 
 
@@ -214,8 +215,8 @@ def train(
     ([[3.0]], [[30.0]])
     """
     net = _net_of(output=loss if output is None else output, loss=loss)
-    feed = as_feed(expanded(net, {} if data is None else data))
-    checks = as_feed(expanded(net, validation or {}))
+    feed = feed_for(net, {} if data is None else data)
+    checks = feed_for(net, {} if validation is None else validation)
     start = as_weights(weights)
     check_names("input or context", [*feed, *checks], fed_names(net))
     check_names("parameter", start, net.names("parameter"))
@@ -233,7 +234,7 @@ def train(
     with progress_bar() as progress:
         found, *history = _core.train_net(net, feed, checks, options, start, progress)
     model = Model(_core.Net(net.expressions()[:1]), found, dtype=dtype)
-    vars(model).update(zip(("losses", "validation_losses", "best_epoch"), history, strict=True))
+    vars(model).update(zip(_HISTORY, history, strict=True))
     return model
 
 

@@ -12,7 +12,7 @@ from cofacet._arguments import as_floats, as_real
 from cofacet._calculus.cochain import Cochain, as_columns
 from cofacet._estimator import Estimator
 from cofacet.nn._boxes import Boxes
-from cofacet.nn._data import Floats, Weights, as_feed, as_seed
+from cofacet.nn._data import Floats, Weights, as_seed
 from cofacet.nn._expr import Expr, input
 from cofacet.nn._layers import dense, relu
 from cofacet.nn._lens import Lens, Para, as_para
@@ -20,12 +20,13 @@ from cofacet.nn._losses import weighted
 from cofacet.nn._model import as_count, train
 from cofacet.nn._net import check_names, fed_names
 from cofacet.nn._optimizers import Optimizer, adam, as_optimizer
-from cofacet.nn._typed import expanded
+from cofacet.nn._typed import expanded, feed_for
 
 Data = dict[str, Any]
 
 _BATCH_SIZE = 200
 _HIDDEN_WIDTH = 100
+_FEW_NUMBERS = 5000
 
 
 class Network(Estimator):
@@ -45,7 +46,7 @@ class Network(Estimator):
         n_iter_no_change: int = 10,
         tol: float = 1e-4,
         warm_start: bool = False,
-        dtype: Any = "float32",
+        dtype: Any = "auto",
         random_state: Any = 0,
     ) -> None:
         self.net = net
@@ -96,7 +97,7 @@ class Network(Estimator):
         same rows. Its loss is recorded after each epoch, and decides `early_stopping`.
         """
         previous = getattr(self, "model_", None) if self.warm_start else None
-        vars(self).pop("model_", None)  # A fit that fails leaves it unfitted.
+        self.__dict__.pop("model_", None)  # A fit that fails leaves it unfitted.
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -129,7 +130,7 @@ class Network(Estimator):
             tol=self.tol,
             weights=None if previous is None else previous.weights,
             seed=seed,
-            dtype=self.dtype,
+            dtype=self._dtype(X),
         )
         self.batch_size_ = batch_size
         self.n_iter_ = len(self.model_.losses)
@@ -164,14 +165,14 @@ class Network(Estimator):
         contexts = expanded(net, {"X": typed} | contexts)
         del contexts["X"]
         check_names("context", contexts, [name for name in fed_names(net) if name != "X"])
-        shape = net.shapes(as_feed({"X": X} | contexts))[net.outputs()[0]]
+        shape = net.shapes(feed_for(net, {"X": X} | contexts))[net.outputs()[0]]
         if shape.rows != X.shape[0]:
             raise ValueError(
                 f"net must give a row for each of the {X.shape[0]} rows of X, got {shape.rows}. "
                 "After images or sequences, use nn.flatten."
             )
         try:
-            net.shapes(as_feed({"X": X[: min(2, X.shape[0] - 1) or 1]} | contexts))
+            net.shapes(feed_for(net, {"X": X[: min(2, X.shape[0] - 1) or 1]} | contexts))
             by_rows = not contexts
         except ValueError:
             by_rows = False
@@ -184,6 +185,11 @@ class Network(Estimator):
         inputs = [output, input("y")] + [input("sample_weight")] * has_weights
         total: Expr = (weighted(loss) if has_weights else loss)(*inputs)
         return total
+
+    def _dtype(self, X: Any) -> Any:
+        if not (isinstance(self.dtype, str) and self.dtype == "auto"):
+            return self.dtype
+        return "float64" if X.shape[0] * X.shape[1] < _FEW_NUMBERS else "float32"
 
     def _batch_size(self, rows: int, by_rows: bool) -> int | None:
         if self.batch_size != "auto":
@@ -233,7 +239,13 @@ class Network(Estimator):
     def _evaluate(self, X: Any, contexts: Data) -> Floats:
         checks.check_is_fitted(self)
         feed = self.model_._feed([_if_cochain(X, self._features(X, reset=False))], contexts)
-        return self.model_._evaluate(feed, max(self.batch_size_, 256) if self.batch_size_ else 0)
+        output = self.model_._evaluate(feed, max(self.batch_size_, 256) if self.batch_size_ else 0)
+        if len(rows := np.flatnonzero(~np.isfinite(output).all(axis=1))):
+            raise ValueError(
+                f"the net's output is not finite in row {rows[0]}. "
+                "Check X and the contexts for NaN or huge values."
+            )
+        return output
 
     def _boxes(self, depth: int = 1) -> Boxes:
         if self.__sklearn_is_fitted__():

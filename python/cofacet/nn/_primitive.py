@@ -1,7 +1,5 @@
 """Primitives that users write in Python."""
 
-import atexit
-import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -74,7 +72,6 @@ class Primitive:
         shape: Callable[..., Shape] | None,
     ) -> None:
         self.name, self.forward, self.reverse, self.shape = name, forward, reverse, shape
-        _ALIVE.add(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Primitive, (self.name, self.forward, self.reverse, self.shape)
@@ -110,13 +107,3 @@ class Primitive:
                 f"got {dx.shape}."
             )
         return np.asarray(dx, np.float64).ravel()
-
-
-_ALIVE: weakref.WeakSet[Primitive] = weakref.WeakSet()
-
-
-@atexit.register
-def _break_cycles() -> None:
-    """A function's globals often hold its lens: a cycle through C++, which no collector sees."""
-    for owner in list(_ALIVE):
-        vars(owner).clear()

@@ -113,9 +113,9 @@ class StringDiagram:
     def draw(self, ax: Axes) -> None:
         ax.set(xlim=(self.left, self.right + 0.1), ylim=(self.bottom, self.top), aspect="equal")
         ax.set_axis_off()
-        room = ax.get_position(original=True).size * ax.figure.bbox.size / ax.figure.dpi
-        if ax.figure.get_layout_engine() is not None and len(ax.figure.axes) == 1:
-            room = 0.97 * ax.figure.bbox.size / ax.figure.dpi
+        fills = ax.figure.get_layout_engine() is not None and len(ax.figure.axes) == 1
+        share = 0.97 if fills else ax.get_position(original=True).size
+        room = np.multiply(share, ax.figure.bbox.size) / ax.figure.dpi
         self.ax = ax
         self.scale = min(*room / (self.right - self.left, self.top - self.bottom), 1.5)
 

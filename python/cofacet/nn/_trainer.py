@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from cofacet import _core
 from cofacet._arguments import as_choice
-from cofacet.nn._data import Weights, as_feed, as_precision, as_seed, as_weights
+from cofacet.nn._data import Weights, as_feed, as_precision, as_seed, as_weights, index_names
 from cofacet.nn._expr import Expr
 from cofacet.nn._model import Model, as_core
 from cofacet.nn._net import check_names, fed_names
 from cofacet.nn._optimizers import Optimizer, as_optimizer
-from cofacet.nn._typed import expanded
+from cofacet.nn._typed import feed_for
 
 
 class Objective(NamedTuple):
@@ -61,8 +61,8 @@ class Trainer:
         self._names = list(objectives)
         self._losses = [as_core("loss", objective.loss) for objective in objectives.values()]
         net = _core.Net(self._losses)
-        self._fed = fed_names(net)
-        feed, start = as_feed(expanded(net, {} if data is None else data)), as_weights(weights)
+        self._fed, self._indices = fed_names(net), index_names(net)
+        feed, start = feed_for(net, {} if data is None else data), as_weights(weights)
         check_names("input or context", feed, self._fed)
         check_names("parameter", start, net.names("parameter"))
         players = [
@@ -79,7 +79,7 @@ class Trainer:
         """Take one step on these inputs, and return the loss before it."""
         player = self._names.index(as_choice("objective", objective, self._names))
         check_names("input or context", batch, self._fed)
-        feed = as_feed(batch)
+        feed = as_feed(batch, self._indices)
         with self._lock:
             return self._core.step(player, feed)
 

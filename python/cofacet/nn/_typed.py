@@ -8,8 +8,13 @@ from cofacet._calculus.cochain import Cochain
 from cofacet._calculus.measured import Measured
 from cofacet._calculus.operator import Operator
 from cofacet._progress import progress_bar
-from cofacet.nn._data import as_feed
+from cofacet.nn._data import Feed, as_feed, index_names
 from cofacet.nn._net import fed_names
+
+
+def feed_for(net: _core.Net, values: Mapping[str, Any]) -> Feed:
+    """Return callers' values as the net reads them."""
+    return as_feed(expanded(net, values), index_names(net))
 
 
 def expanded(net: _core.Net, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,7 +33,8 @@ def expanded(net: _core.Net, values: Mapping[str, Any]) -> dict[str, Any]:
             types[name] = _core.row_type(value._core.target), _core.row_type(value._core.source)
         elif isinstance(value, Measured) and name == "K":
             with progress_bar() as progress:
-                result |= _core.feed_complex(net, value._geometry, progress) or {name: value}
+                operators = _core.feed_complex(net, value._geometry, progress)
+            result.update(operators or {name: value})
         else:
             result[name] = value
             if isinstance(value, Cochain):
@@ -38,5 +44,5 @@ def expanded(net: _core.Net, values: Mapping[str, Any]) -> dict[str, Any]:
         for node in nodes:
             if node.op in ("input", "context") and node.name in types:
                 node.row_type, node.column_type = types[node.name]
-        _core.Net(nodes, net.outputs()).shapes(as_feed(result))
+        _core.Net(nodes, net.outputs()).shapes(as_feed(result, index_names(net)))
     return result

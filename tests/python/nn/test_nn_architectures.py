@@ -10,7 +10,9 @@ from numpy.testing import assert_allclose
 from scipy.signal import correlate
 from scipy.special import expit, softmax
 from sklearn.datasets import load_iris
+from sklearn.preprocessing import normalize
 
+import cofacet as cf
 from cofacet import nn
 
 EXAMPLES = runpy.run_path(Path(__file__).parents[3] / "examples/python/architectures.py")
@@ -25,6 +27,18 @@ def random_weights(net, *inputs, **contexts):
 def test_it_halves_the_error_of_its_baseline(example):
     error, baseline = example()
     assert error < baseline / 2
+
+
+def test_attention_on_cora(data):
+    cora = np.load(data / "graphs/cora.npz")
+    parts = cora["x_data"], cora["x_indices"], cora["x_indptr"]
+    X = normalize(scipy.sparse.csr_array(parts, shape=cora["x_shape"]), "l1")
+    graph, A = nn.gcn_operator(cf.Graph(cora["edges"], 2708)), nn.context("A")
+    first = nn.dropout(0.6) >> nn.attention(A, 8, heads=8, dropout=0.6) >> nn.elu
+    net = first >> nn.dropout(0.6) >> nn.attention(A, 7, dropout=0.6)
+    train, test = (np.where(cora[mask], cora["y"], -1) for mask in ["train_mask", "test_mask"])
+    model = nn.Classifier(net, optimizer=nn.adam(0.005, decay=5e-4)).fit(X, train, A=graph)
+    assert model.score(X, test, A=graph) > 0.8
 
 
 def test_iris():

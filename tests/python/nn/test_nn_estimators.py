@@ -26,7 +26,7 @@ RING = scipy.sparse.csr_array(np.eye(120) + 0.1 * np.roll(np.eye(120), 1, axis=0
 
 @pytest.mark.parametrize("kind", ["Classifier", "Regressor"])
 def test_the_contract_of_scikit_learn(kind):
-    check_estimator(getattr(nn, kind)(max_iter=30, dtype="float64"), on_skip=None)
+    check_estimator(getattr(nn, kind)(), on_skip=None)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_minus_one_is_no_label_unless_it_is_one_of_two():
     assert_allclose(partly.predict_proba(X), fewer.predict_proba(X), atol=1e-3)
     assert partly.score(X, y) == partly.score(X[:80], y[:80])
     names = np.array(["a", "b", "c", -1], object)[y]
-    assert nn.Classifier(MLP).fit(X, names).score(X, names) == partly.score(X, y)
+    assert nn.Classifier(MLP).fit(X, list(names)).score(X, names) == partly.score(X, y)
     signs = np.sign(X[:, 0])
     assert np.mean(nn.Classifier(nn.dense(1)).fit(X, signs).predict(X) == signs) > 0.9
 
@@ -60,7 +60,9 @@ def test_sparse_features_and_batches_change_nothing():
 def test_the_seed_decides_and_the_threads_do_not():
     def losses(seed, threads):
         cf.set_threads(threads)
-        return nn.Classifier(GCN, max_iter=5, random_state=seed).fit(X, Y, A=RING).loss_curve_
+        model = nn.Classifier(GCN, max_iter=5, random_state=seed)
+        graph = scipy.sparse.block_diag([RING] * 100)
+        return model.fit(np.tile(X, (100, 8)), np.tile(Y, 100), A=graph).loss_curve_
 
     before = cf.get_threads()
     try:
@@ -141,6 +143,12 @@ def test_a_diverging_loss_is_an_error_and_leaves_no_model():
         model.predict(X)
 
 
+def test_a_prediction_that_is_not_finite_is_an_error():
+    model = nn.Classifier(GCN, max_iter=1).fit(X, Y, A=RING)
+    with pytest.raises(ValueError, match="not finite in row 0"):
+        model.predict(X, A=RING * np.inf)
+
+
 def test_ctrl_c():
     timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
     timer.start()
@@ -166,7 +174,8 @@ def test_ctrl_c():
         (nn.Classifier(), {"validation": Y + 5}, "validation has the label"),
         (nn.Classifier(), {"validation": 0 * Y - 1}, "no labelled row"),
         (nn.Classifier(), {"sample_weight": -np.ones(120)}, "sample_weight must be"),
-        (nn.Classifier(loss=nn.mse), {}, "mse"),
+        (nn.Classifier(loss=nn.mse), {}, "loss must read y as indices"),
+        (nn.Classifier(GCN), {"A": cf.Graph([[0, 1]], 120)}, "Pass nn.gcn_operator"),
     ],
 )
 def test_bad_arguments(model, arguments, message):

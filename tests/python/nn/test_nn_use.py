@@ -75,6 +75,13 @@ def test_a_constant_is_a_copy():
     assert_allclose(lens(X).ravel(), X.sum(axis=1))
 
 
+def test_whole_numbers_are_indices_only_where_indices_are_read():
+    x, rows = nn.input("x"), nn.input("rows")
+    assert nn.Model(2 * x[rows])(x=[5, 7], rows=[1, -1]).tolist() == [[14], [0]]
+    assert nn.Model(nn.mse(x, [1, 2]))([1, 4]).item() == nn.mse([1, 4], [1, 2]).item() == 2
+    assert nn.Model(nn.cross_entropy(x, [1]))([[0, 0]]).item() == pytest.approx(np.log(2))
+
+
 def test_a_primitive_trains_and_pickles_but_is_not_saved(tmp_path):
     sine = nn.primitive(np.sin, cos_times)
     model = nn.Regressor(nn.dense(1) >> sine, optimizer=nn.lbfgs())
@@ -136,6 +143,14 @@ def test_a_damaged_graph_is_an_error_or_another_graph():
             except ValueError:
                 refused += 1
     assert refused > 10 * len(state["net"]["nodes"])
+
+
+@pytest.mark.parametrize(("starts", "column"), [([0, 1, 1], 9), ([0, 9, 1], 0), ([], 0)])
+def test_a_damaged_sparse_constant_is_refused(starts, column):
+    state = nn.Model(scipy.sparse.eye(2) @ nn.input("x"))._state()
+    state["net"]["nodes"][0]["constant"][2:] = np.int32(starts), np.int32([column]), np.ones((1, 1))
+    with pytest.raises(ValueError, match="sparse"):
+        nn.Model._from_state(state)(X[:2])
 
 
 def test_each_objective_changes_only_its_own_weights_and_sees_the_others():
