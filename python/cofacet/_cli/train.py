@@ -136,7 +136,7 @@ def train(
         stream.write(encode(heading(chosen, outcome.sha256) | outcome.document()))
 
     options.write_outputs(
-        (output, lambda stream: write_table(stream, outcome.rows)),
+        (output, lambda stream: write_table(stream, outcome.table())),
         (save, lambda stream: write_result(outcome.model, stream)),
         (json, write_json),
     )

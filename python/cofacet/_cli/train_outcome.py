@@ -1,5 +1,6 @@
 """What ``cofacet train`` is asked, how it splits and scores, and what it gives."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -43,6 +44,13 @@ class Outcome:
     model: Storable
     sha256: str
 
+    def table(self) -> dict[str, NDArray[Any]]:
+        """For the CSV, where classes and names that are all whole numbers are not quoted."""
+        return {
+            name: values.astype(str) if values.dtype == object and _are_whole(values) else values
+            for name, values in self.rows.items()
+        }
+
     def document(self) -> dict[str, Any]:
         rows = {name: list(map(_or_none, values.tolist())) for name, values in self.rows.items()}
         return self.facts | {"rows": rows}
@@ -75,6 +83,10 @@ def score(truth: NDArray[Any], guesses: Mapping[str, Any], noun: str) -> tuple[l
         table = [[f"{value:.4g}", name] for name, value in scores.items()]
     lines = ["", f"{title} on {count(len(truth), noun)}:", *aligned(table)]
     return lines, {"tested": len(truth), measure: {k: finite_or_none(v) for k, v in scores.items()}}
+
+
+def _are_whole(texts: NDArray[Any]) -> bool:
+    return all(re.fullmatch("(0|-?[1-9][0-9]*)?", str(text)) for text in set(texts.tolist()))
 
 
 def _or_none(value: Any) -> Any:

@@ -15,7 +15,7 @@ from .._plural import count
 from .._read import Column
 from .._read.columns import cell_text
 from .._read.examples import Examples, read_examples
-from .._read.labels import are_whole
+from .._read.labels import are_whole, near_twins
 from .._select import find_columns
 from .._table_model import MOST_LEVELS, Feature, TableModel, encode
 from .messages import tell
@@ -62,6 +62,8 @@ def _train(examples: Examples, settings: Settings) -> Outcome:
         trivial = "the most common class", Counter(truth[taught].tolist()).most_common(1)[0][0]
 
     features = _choose_features(examples, target, taught, settings)
+    for column, levels in [(target.name, classes), *((f.name, f.levels) for f in features or ())]:
+        _note(*near_twins(np.array(levels or [], dtype=object), f"values of {column!r}"))
     inputs = _inputs(examples, features)
 
     def fitted(kind: str, chosen: Settings) -> TableModel:
@@ -149,6 +151,12 @@ def _classifies(target: Column, task: str | None) -> bool:
     if not target.is_numeric:
         if target.flaw and len(set(target.values.tolist())) > _MOST_NUMBERED_CLASSES:
             raise ValueError(target.flaw)
+        labels = target.values[target.values != ""].tolist()
+        if len(set(labels)) > max(len(labels) / 2, _MOST_NUMBERED_CLASSES):
+            raise ValueError(
+                f"Column {target.name!r} has {len(set(labels)):,} values in {len(labels):,} rows. "
+                "If they really are classes, pass --task classify."
+            )
         return True
     values = target.values[~np.isnan(target.values)]
     are_few = are_whole(values) and len(np.unique(values)) <= _MOST_NUMBERED_CLASSES

@@ -48,6 +48,7 @@ def read_examples(file: str, edges: str | None, key: str | None, options: ReadOp
                     f"{source.name} is no table. Give a table with a row for each node, and its "
                     "edges with --graph."
                 )
+            table = _with_target(table, arrays)
             examples = Examples(table, split=_masks(source.name, arrays, table.n_rows))
         examples = replace(examples, table=replace(examples.table, sha256=source.sha256()))
     examples = replace(examples, key=_find_key(examples.table, key, edges is not None))
@@ -104,8 +105,8 @@ def _from_arrays(name: str, arrays: Arrays) -> Examples:
     if n == 0 or (y is not None and y.shape != (n,)):
         raise ValueError(f"{name} needs the features `x` and the labels `y`, a row for each node.")
     table = Table((Column("node", np.arange(n, dtype=np.float64)),), origin=Origin(name))
-    table = with_labels(table, arrays)
-    if y is not None and y.dtype.kind == "i":
+    table = _with_target(table, arrays)
+    if y is not None and not table.columns[-1].is_numeric and len(np.unique(y)) > 2:
         table.columns[-1].values[y == -1] = ""
     graph = None
     if (listed := arrays.get("edges", arrays.get("edge_index"))) is not None:
@@ -114,6 +115,17 @@ def _from_arrays(name: str, arrays: Arrays) -> Examples:
         edges = edges_from_array(listed if "edges" in arrays else listed.T, name)
         graph = _on_rows(name, edges, table, None)
     return Examples(table, matrix, graph, split=_masks(name, arrays, n))
+
+
+def _with_target(table: Table, arrays: Arrays) -> Table:
+    """Add the array y: as numbers, unless it holds classes."""
+    y = arrays.get("y")
+    if y is None or y.shape != (table.n_rows,) or y.dtype.kind not in "iuf" or "classes" in arrays:
+        return with_labels(table, arrays)
+    if y.dtype.kind != "f" and len(np.unique(y)) ** 2 <= 10 * len(y):
+        return with_labels(table, arrays)
+    others = [column for column in table.columns if column.name != "y"]
+    return replace(table, columns=(*others, Column("y", y.astype(np.float64))))
 
 
 def _features(name: str, arrays: Arrays) -> Any:

@@ -88,13 +88,13 @@ def number_labels(cells: Sequence[Any] | NDArray[Any]) -> tuple[NDArray[Any], ND
     )
 
 
-def near_twins(labels: NDArray[Any]) -> list[str]:
+def near_twins(labels: NDArray[Any], things: str = "vertices") -> list[str]:
     """A note on the first two labels that may be one, typed in two ways."""
     seen: dict[str, str] = {}
     for label in labels if labels.dtype == object else ():
         plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
         if (twin := seen.setdefault(plain, label)) != label:
-            return [f"Labels are read as written, so {twin!r} and {label!r} are two vertices."]
+            return [f"Labels are read as written, so {twin!r} and {label!r} are two {things}."]
     return []
 
 

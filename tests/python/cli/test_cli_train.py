@@ -55,6 +55,11 @@ def test_a_table_is_learnt_saved_and_applied(cofacet, table):
     assert model.predict({"size": [998500], "color": ["blue"]}).tolist() == ["=yes"]
 
 
+def test_a_class_that_is_typed_in_two_ways_is_pointed_out(cofacet):
+    write("typed.csv", ["size", "label"], [(0.5, "yes"), (0.7, "Yes"), (3.5, "no")])
+    assert "'Yes' and 'yes' are two values of 'label'" in cofacet("train", "typed.csv").stderr
+
+
 def test_held_out_labels_do_not_reach_the_model(cofacet):
     rng = np.random.default_rng(0)
     np.savez("noise.npz", X=rng.normal(size=(150, 30)), y=np.arange(150) % 2)
@@ -70,6 +75,15 @@ def test_numbers_are_predicted_in_their_unit(cofacet):
     write("curve.csv", ["x", "height"], zip(x, 5000 + 100 * x**2, strict=True))
     errors = facts(cofacet, "curve.csv", "--target", "height")["rmse"]
     assert errors["mlp"] < 3 < 20 < errors["a linear model"]
+
+
+def test_an_archive_may_hold_amounts_or_negative_classes(cofacet):
+    x = np.random.default_rng(0).normal(size=(100, 2))
+    np.savez("amounts.npz", x=x, y=x @ [1, 2])
+    assert facts(cofacet, "amounts.npz", "--model", "linear")["rmse"]["linear"] < 0.1
+    np.savez("signs.npz", X=x, y=np.where(x[:, 0] > 0, 1, -1))
+    facts(cofacet, "signs.npz", "--model", "linear", "-o", "out.csv")
+    assert {row["prediction"] for row in read("out.csv")} == {"-1", "1"}
 
 
 @pytest.mark.parametrize("task", ["classify", "regress"])
