@@ -33,7 +33,8 @@ void JointTrainer::start(Index player, const Feed& batch) {
     feed.emplace(name, datum);
     options.varying.push_back(name);
   }
-  trainers_[player].emplace(net_, feed, players_[player].optimizer, options, weights());
+  trainers_[player] =
+      std::make_unique<Trainer>(net_, feed, players_[player].optimizer, options, weights());
   turns_.push_back(player);
 }
 

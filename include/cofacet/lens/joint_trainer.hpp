@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -41,7 +41,7 @@ class JointTrainer {
   Feed fixed_;
   PlanOptions options_;
   Weights start_;
-  std::vector<std::optional<Trainer>> trainers_;
+  std::vector<std::unique_ptr<Trainer>> trainers_;
   std::vector<Index> turns_;  // The players that have started, the latest to step last.
 };
 

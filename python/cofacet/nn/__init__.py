@@ -39,9 +39,10 @@ from cofacet.nn._layers import (
     stop_gradient,
     tanh,
 )
-from cofacet.nn._lens import Gradients, Lens, Para
+from cofacet.nn._lens import Lens, Para
 from cofacet.nn._losses import binary_cross_entropy, cross_entropy, mae, mse
 from cofacet.nn._model import Model, train
+from cofacet.nn._morphism import Gradients
 from cofacet.nn._ops import (
     entries,
     entry_columns,

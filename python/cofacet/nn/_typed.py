@@ -34,7 +34,9 @@ def expanded(net: _core.Net, values: Mapping[str, Any]) -> dict[str, Any]:
         elif isinstance(value, Measured) and name == "K":
             with progress_bar() as progress:
                 operators = _core.feed_complex(net, value._geometry, progress)
-            result.update(operators or {name: value})
+            result |= operators
+            if not operators:
+                result[name] = value
         else:
             result[name] = value
             if isinstance(value, Cochain):
