@@ -100,7 +100,7 @@ nb::dict fit_embedding(const Space& space, const EmbeddingOptions& options, nb::
   return fit;
 }
 
-NumpyArray<double> place(const MatrixArray& rows, const Space* anchors, Placement placement,
+NumpyArray<double> place(const MatrixArray& rows, const Space* anchors, RowPlacement placement,
                          const MatrixArray& coordinates, double unit, nb::handle progress) {
   const FreeMap map{placement, matrix_of(coordinates), unit};
   const MatrixView view = view_of(rows);
@@ -110,26 +110,38 @@ NumpyArray<double> place(const MatrixArray& rows, const Space* anchors, Placemen
   }));
 }
 
+std::span<const Index> rows_of(const Space& space, const VectorArray<Index>& rows) {
+  const auto is_row = [&](Index row) { return row >= 0 && row < size_of(space.space); };
+  if (!std::ranges::all_of(span_of(rows), is_row)) throw nb::index_error("no such row");
+  return span_of(rows);
+}
+
+Space subspace(const Space& space, const VectorArray<Index>& rows) {
+  return {select_rows(space.space, rows_of(space, rows))};
+}
+
+NumpyArray<double> distances_between(const Space& space, const VectorArray<Index>& first,
+                                     const VectorArray<Index>& second) {
+  std::vector<double> distances(std::min(first.size(), second.size()));
+  std::ranges::transform(rows_of(space, first), rows_of(space, second), distances.begin(),
+                         [&](Index i, Index j) { return distance_in(space.space, i, j); });
+  return to_numpy(std::move(distances));
+}
+
 }  // namespace
 
 void bind_embedding(nb::module_& module) {
   bind_options(module);
   bind_neural_maps(module);
-  nb::enum_<Placement>(module, "Placement")
-      .value("affine", Placement::affine)
-      .value("stress", Placement::stress)
-      .value("neighbors", Placement::neighbors);
+  nb::enum_<RowPlacement>(module, "RowPlacement")
+      .value("affine", RowPlacement::affine)
+      .value("stress", RowPlacement::stress)
+      .value("neighbors", RowPlacement::neighbors);
   module.def("embed", &fit_embedding, "space"_a, "options"_a, "progress"_a.none());
   module.def("place_embedded", &place, "rows"_a, "anchors"_a.none(), "placement"_a, "coordinates"_a,
              "unit"_a, "progress"_a.none());
-  module.def(
-      "select_rows",
-      [](const Space& space, const VectorArray<Index>& rows) {
-        const auto is_row = [&](Index row) { return row >= 0 && row < size_of(space.space); };
-        if (!std::ranges::all_of(span_of(rows), is_row)) throw nb::index_error("no such row");
-        return Space{select_rows(space.space, span_of(rows))};
-      },
-      "space"_a, "rows"_a);
+  module.def("select_rows", &subspace, "space"_a, "rows"_a);
+  module.def("distances_between", &distances_between, "space"_a, "first"_a, "second"_a);
 }
 
 }  // namespace cofacet::bindings

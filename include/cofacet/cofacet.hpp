@@ -47,6 +47,8 @@
 #include <cofacet/diagram/features.hpp>
 #include <cofacet/diagram/gradient.hpp>
 #include <cofacet/embed/affinities.hpp>
+#include <cofacet/embed/anchors.hpp>
+#include <cofacet/embed/structure.hpp>
 #include <cofacet/embed/embedding.hpp>
 #include <cofacet/embed/fidelity.hpp>
 #include <cofacet/embed/homological.hpp>

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ._calculus.cochain import Cochain
     from ._complex import Complex
     from ._forest.result import Forest
+    from ._fidelity import Fidelity
     from ._mixture.estimator import GaussianMixture
     from ._stratification import Stratification
     from ._stratifier import Stratifier
@@ -30,8 +31,10 @@ __all__ = [
     "cochain",
     "cycle",
     "diagram",
+    "embedding",
     "forest",
     "mixture",
+    "shepard",
     "strata",
     "string_diagram",
 ]
@@ -306,6 +309,59 @@ def bic(model: "GaussianMixture", *, ax: Axes | None = None) -> Axes:
     selection = selection_of(model)
     ax = ax or _new_axes()
     draw_selection(ax, selection, model.n_components_)
+    return ax
+
+
+def embedding(
+    Y: Any,
+    color: "ArrayLike | Fidelity | None" = None,
+    *,
+    label: str | None = None,
+    loops: Persistence | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the first two coordinates of an embedding, or three on 3-D axes.
+
+    `Y` is an array or a fitted estimator. `color` has a number or a category for each row, and is
+    called `label`; a result of `cf.fidelity` stands for each row's distortion. With
+    ``loops=cf.rips(X)``, up to five loops that stand out in the data are drawn through their rows.
+
+    Examples
+    --------
+    >>> import cofacet as cf
+    >>> ax = cf.plot.embedding([[0, 0], [1, 0], [0, 1]], ["cat", "dog", "cat"])
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['cat', 'dog']
+    """
+    from ._embed.figures import EmbeddingFigure
+
+    figure = EmbeddingFigure(Y, color, label, loops)
+    ax = ax or _new_axes()
+    figure.draw(ax)
+    return ax
+
+
+def shepard(
+    X: Any,
+    Y: Any,
+    *,
+    metric: str = "euclidean",
+    pairs: int = 20_000,
+    seed: int = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each pair's distance in the embedding `Y` against its distance in the data `X`.
+
+    Pairs on the line are kept in proportion. Beyond `pairs` of them, a random sample is drawn.
+    """
+    from ._embed.figures import coordinates_of, draw_shepard, sampled_distances
+    from ._space import as_space
+
+    distances = sampled_distances(
+        as_space(X, metric), coordinates_of(Y), as_integer("pairs", pairs), as_integer("seed", seed)
+    )
+    ax = ax or _new_axes()
+    draw_shepard(ax, *distances)
     return ax
 
 

@@ -249,7 +249,7 @@ Embedding by_stress(const MetricSpace& space, const EmbeddingOptions& options, M
           .loss = options.preserve.metric * ratio / (1 + ratio),
           .iterations = fit.iterations,
           .landmarks = std::move(fit.landmarks),
-          .map = {Placement::stress, std::move(fit.map.anchors), fit.map.unit}};
+          .map = {RowPlacement::stress, std::move(fit.map.anchors), fit.map.unit}};
 }
 
 }  // namespace
@@ -265,7 +265,7 @@ Embedding embed(const MetricSpace& space, const EmbeddingOptions& options, Monit
       return {.coordinates = fit.embedding,
               .loss = preserve.neighbors * fit.kl_divergence,
               .iterations = fit.n_iter,
-              .map = {Placement::neighbors, fit.embedding}};
+              .map = {RowPlacement::neighbors, fit.embedding}};
     }
   }
   Problem problem{space, options, detail::skeleton_of(space, options, monitor), {}};
@@ -285,10 +285,10 @@ Embedding embed(const MetricSpace& space, const EmbeddingOptions& options) {
 
 Matrix place_rows(const FreeMap& map, const MetricSpace* anchors, const AnchorDistances& rows,
                   Monitor& monitor) {
-  if (map.placement == Placement::stress) {
+  if (map.placement == RowPlacement::stress) {
     return place_rows(MdsMap{.anchors = map.anchors, .unit = map.unit}, rows, monitor);
   }
-  if (map.placement == Placement::neighbors) {
+  if (map.placement == RowPlacement::neighbors) {
     return tsne_transform(map.anchors.view(), rows.nearest(kTsneTransformNeighbors, monitor),
                           monitor);
   }

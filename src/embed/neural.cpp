@@ -20,6 +20,7 @@ using detail::scaled;
 constexpr Index kHiddenWidth = 64;
 constexpr double kImitationRate = 0.01;
 constexpr double kLeastPerplexity = 5;
+constexpr double kFirstDiameter = 5;  // About that of a batch of codes from an untrained network.
 constexpr Index kRowsAtOnce = 4096;
 
 MatrixView view_of(const PointCloud& cloud) {
@@ -138,7 +139,7 @@ Matrix teacher(const PointCloud& points, EmbeddingOptions options, const detail:
   options.max_iter.reset();
   options.learning_rate.reset();
   const Embedding free = embed(points, options, monitor);
-  if (free.map.placement != Placement::neighbors) {
+  if (free.map.placement != RowPlacement::neighbors) {
     return detail::centred(scaled(free.coordinates, 1 / skeleton.unit));
   }
   const std::vector<Index>& rows = skeleton.landmarks.rows;
@@ -250,7 +251,7 @@ TopologicalAutoencoder topological_autoencoder(const PointCloud& points,
   const nn::Lens decoder =
       options.decoder.value_or(perceptron(mirrored, columns, activation)).tied();
   const nn::Expr scale =
-      nn::parameter("code_scale", {.rows = 1, .cols = 1, .initializer = nn::Initializer::constant});
+      nn::parameter("code_scale", {.rows = 1, .cols = 1, .initializer = nn::Initializer::constant, .scale = kFirstDiameter});
   const nn::Expr raw =
       options.encoder.value_or(perceptron(options.hidden, width, activation))(nn::input("x"));
   check_shape(raw, view_of(points), "the encoder", width, "as n_components says");

@@ -37,6 +37,8 @@ def loop(p):
 def branches(f):
     cycles = f.harmonic_basis(f.branches(1)[0], height=f.bars(1)[0, 0])[1]
     return [*f.parent, *f.height, *f.betti.flat, *f.bars(1).flat, *cycles.shape]
+def spread(pair):
+    return np.linalg.norm(pair[0] - pair[1])
 
 
 def small_net():
@@ -105,6 +107,25 @@ KINDS = {
         lambda model: model.predict([[1, 1]]).round(3),
     ),
     "circuit": (lambda: nn.Circuit.table(2).fit([[0, 1]], [1]), lambda c: c([[0, 1], [1, 0]])),
+    "scaling": (
+        lambda: cf.MDS().fit(RECTANGLE),
+        lambda m: spread(m.transform([[1, 1], [2, 3]])).round(3),
+    ),
+    "embedding": (
+        lambda: cf.Embedding(landmarks=20, max_iter=0).fit(CIRCLE),
+        lambda model: spread(model.transform(CIRCLE[:40:20])).round(2),
+    ),
+    "projection": (
+        lambda: cf.Embedding(map="linear").fit(RECTANGLE),
+        lambda model: spread(model.transform(CIRCLE[:40:20])),
+    ),
+    "autoencoder": (
+        lambda: cf.TopologicalAutoencoder(hidden_layer_sizes=[2], max_iter=1).fit(CIRCLE),
+        lambda m: [
+            *(m.transform(CIRCLE) - m.embedding_).round(3).flat,
+            m.inverse_transform(m.embedding_).ndim,
+        ],
+    ),
     "table_analysis": (lambda: cf.analyze(CIRCLE), lambda r: len(r.loops)),
     "mesh_analysis": (lambda: cf.analyze(mesh()), lambda r: r.complex.shape),
     "image_analysis": (lambda: cf.analyze(IMAGE, kind="image"), lambda r: r.persistence[1]),

@@ -57,14 +57,14 @@ struct EmbeddingOptions {
 };
 
 /// How a free map places new rows.
-enum class Placement : std::uint8_t {
+enum class RowPlacement : std::uint8_t {
   affine,    ///< As `interpolate` does.
   stress,    ///< As multidimensional scaling does.
   neighbors  ///< As t-SNE does.
 };
 
 struct FreeMap {
-  Placement placement = Placement::affine;
+  RowPlacement placement = RowPlacement::affine;
   Matrix anchors = {};  ///< The coordinates of the landmarks, or of all rows.
   double unit = 1;      ///< The root mean square distance.
 };
@@ -91,7 +91,7 @@ struct Embedding {
                               Monitor& monitor);
 
 /// The coordinates of new rows. `anchors` is the space of the rows that were fitted; only
-/// `Placement::affine` needs it.
+/// `RowPlacement::affine` needs it.
 /// @throws std::invalid_argument if the shapes disagree, or a row has no known distance.
 [[nodiscard]] Matrix place_rows(const FreeMap& map, const MetricSpace* anchors,
                                 const AnchorDistances& rows, Monitor& monitor);

@@ -11,6 +11,7 @@ from .analyze import analyze
 from .cluster import cluster
 from .distance import distance
 from .forest import forest
+from .embed import embed
 from .hodge import hodge
 from .messages import reporting, say
 from .persistence import persistence
@@ -54,6 +55,7 @@ app.command()(reporting(stratify))
 app.command()(reporting(forest))
 app.command()(reporting(hodge))
 app.command()(reporting(cluster))
+app.command()(reporting(embed))
 app.command()(reporting(train))
 
 

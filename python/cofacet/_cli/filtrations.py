@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 import cofacet as cf
 
+from .. import _core
 from .._escape import listing
 from .._plural import count, count_cells
 from .._progress import progress_bar
@@ -265,3 +266,19 @@ def table_points(
             f"{listing(incomplete)} (counted from 0)."
         )
     return points, omissions
+
+
+def scaled_points(points: Points, scale: str, metric: str) -> tuple[Any, bool, list[str]]:
+    """The numbers as ``--scale`` asks, whether they were standardised, and a sentence on why."""
+    notes = []
+    # Angles are measured from the columns' origin.
+    may_scale = scale == "auto" and metric not in ("cosine", "correlation")
+    if may_scale and (column := _core.dominant_column(points.values)) is not None:
+        scale = "standard"
+        notes.append(
+            f"Column {points.columns[column]!r} is over ten times as wide as any other, so "
+            "the columns were standardised. To keep them as they are, pass --scale none."
+        )
+    is_standardized = scale == "standard"
+    values = _core.standardize(points.values) if is_standardized else points.values
+    return values, is_standardized, notes

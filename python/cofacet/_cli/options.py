@@ -146,6 +146,14 @@ Metric = Annotated[
         help=f"The distance between rows: {', '.join(_METRICS)}.",
     ),
 ]
+Scale = Annotated[
+    str,
+    typer.Option(
+        parser=parse_scale,
+        metavar="|".join(SCALES),
+        help="For a table. auto standardises only if one column would drown out all others.",
+    ),
+]
 Json = Annotated[
     str | None,
     typer.Option(

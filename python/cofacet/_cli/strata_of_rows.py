@@ -7,7 +7,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import typer
-from numpy.typing import NDArray
 
 import cofacet as cf
 
@@ -18,17 +17,15 @@ from .._drawing import ABSENT_COLOR, row_stratum_colors
 from .._escape import listing
 from .._plural import count, series
 from .._read import Distances, Table
-from .._select import Points
 from .._strata_outline import row_stratum_noun
 from .._stratifier_words import doubts
 from . import options
-from .filtrations import table_points
+from .filtrations import scaled_points, table_points
 from .messages import aligned, in_option_words, naming_options, tell
 from .ply import rgb, write_ply
 
 _STRATA_LISTED = 16
 _ROWS_LISTED = 3
-_ANGLES = ("cosine", "correlation")
 
 
 class RowStrata:
@@ -50,8 +47,13 @@ class RowStrata:
             values: Any
             if isinstance(data, Table):
                 self._points, self.notes = table_points(data, columns, exclude)
-                values, self._rows = self._scaled(self._points, scale, settings), self._points.rows
-                self._values = values
+                if scale == "auto" and (settings["radius"] or settings["radii"]):
+                    scale = "none"  # A radius is in the columns' units.
+                values, self._is_standardized, notes = scaled_points(
+                    self._points, scale, settings["metric"]
+                )
+                self._values, self._rows = values, self._points.rows
+                self.notes += notes
                 tell(*(f"Note: {note}" for note in self.notes))
                 contexts.enter_context(self._points.naming_table_rows())
             else:
@@ -140,19 +142,6 @@ class RowStrata:
             points = _core.overview(Complex([], self._values)._core)
         colors = rgb([*row_stratum_colors(self._model.kinds_.tolist()), ABSENT_COLOR])
         write_ply(stream, (points, colors[labels], labels))
-
-    def _scaled(self, points: Points, scale: str, settings: dict[str, Any]) -> NDArray[np.float64]:
-        # A radius is in the columns' units, and angles are measured from their origin.
-        keeps_units = settings["radius"] or settings["radii"] or settings["metric"] in _ANGLES
-        may_scale = scale == "auto" and not keeps_units
-        if may_scale and (column := _core.dominant_column(points.values)) is not None:
-            scale = "standard"
-            self.notes.append(
-                f"Column {points.columns[column]!r} is over ten times as wide as any other, so "
-                "the columns were standardised. To keep them as they are, pass --scale none."
-            )
-        self._is_standardized = scale == "standard"
-        return _core.standardize(points.values) if self._is_standardized else points.values
 
     def _strata_lines(self) -> Iterator[str]:
         model = self._model

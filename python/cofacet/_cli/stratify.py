@@ -59,14 +59,6 @@ Smoothing = Annotated[
         help="For rows: first replace each by the mean of N neighbours; by default if it helps.",
     ),
 ]
-Scale = Annotated[
-    str,
-    typer.Option(
-        parser=options.parse_scale,
-        metavar="|".join(options.SCALES),
-        help="For a table. auto standardises only if one column would drown out all others.",
-    ),
-]
 Labels = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="Write a CSV file with a line for every input row or cell."),
@@ -90,7 +82,7 @@ def stratify(
     radii: Radii = None,
     max_dim: MaxDim = None,
     smoothing: Smoothing = None,
-    scale: Scale = "auto",
+    scale: options.Scale = "auto",
     metric: options.Metric = "euclidean",
     columns: options.Columns = None,
     exclude: options.Exclude = None,

@@ -57,7 +57,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  #
             return self._validate(X, reset=True)
         condensed = as_floats("X", X)
         self.n_features_in_ = round((1 + (1 + 8 * len(condensed)) ** 0.5) / 2)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         return condensed
 
 

@@ -134,7 +134,7 @@ class Embedding(Embedder):
             return _core.place_embedded(
                 as_points(X) if "points" in contents else anchor_columns(X, self.landmarks_),
                 space_from_contents(contents) if contents else None,
-                _core.Placement[fitted["placement"]],
+                _core.RowPlacement[fitted["placement"]],
                 fitted["anchors"],
                 fitted["unit"],
                 progress,
@@ -170,7 +170,7 @@ class Embedding(Embedder):
         landmarks = fit.pop("landmarks", ())
         self.landmarks_ = landmarks if len(landmarks) else None
         for name in ("mean_", "components_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if kind == "linear":
             self.mean_, self.components_ = fit.pop("origin"), fit.pop("axes")
         if kind == "free":

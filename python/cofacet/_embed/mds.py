@@ -274,7 +274,7 @@ class MDS(Embedder):
         self.stress_ = fit["normalized_stress" if normalized else "stress"]
         self.n_iter_ = max(fit["iterations"], 1)
         self.landmarks_ = fit["landmarks"] if len(fit["landmarks"]) else None
-        vars(self).pop("eigenvalues_", None)
+        self.__dict__.pop("eigenvalues_", None)
         if loss == "strain":
             self.eigenvalues_ = fit["eigenvalues"]
         self._map, self._metric, self._loss = fit["map"], metric, loss

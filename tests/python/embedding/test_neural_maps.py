@@ -65,7 +65,9 @@ def test_the_decoder_undoes_the_encoder_on_a_plane():
     model = cf.TopologicalAutoencoder(**layers, learning_rate=0.03, random_state=0).fit(X)
     assert_allclose(model.inverse_transform(model.transform(X)), X, rtol=0, atol=0.5)
     assert model.reconstruction_curve_[-1] < 1e-4 < model.reconstruction_curve_[0]
-    assert cf.bottleneck(cf.rips(X)[1], cf.rips(model.embedding_)[1]) < 3
+    kept = cf.fidelity(X, model.embedding_, topology=False)
+    assert kept.stress < 0.02
+    assert kept.scale == pytest.approx(1, abs=0.15)
 
 
 MODELS = [cf.Embedding(map=SMALL, max_iter=1), cf.TopologicalAutoencoder(max_iter=2)]
