@@ -48,13 +48,13 @@
 #include <cofacet/diagram/gradient.hpp>
 #include <cofacet/embed/affinities.hpp>
 #include <cofacet/embed/anchors.hpp>
-#include <cofacet/embed/structure.hpp>
 #include <cofacet/embed/embedding.hpp>
 #include <cofacet/embed/fidelity.hpp>
 #include <cofacet/embed/homological.hpp>
 #include <cofacet/embed/mds.hpp>
-#include <cofacet/embed/tsne.hpp>
 #include <cofacet/embed/neural.hpp>
+#include <cofacet/embed/structure.hpp>
+#include <cofacet/embed/tsne.hpp>
     =======
 #include <cofacet/diagram/gradient.hpp>
     >>>>>>> 5baa7db (Give the edges that carry a diagram's gradient, and the gradient of Wasserstein distances)

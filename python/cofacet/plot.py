@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from ._analyze import Analysis
     from ._calculus.cochain import Cochain
     from ._complex import Complex
-    from ._forest.result import Forest
     from ._fidelity import Fidelity
+    from ._forest.result import Forest
     from ._mixture.estimator import GaussianMixture
     from ._stratification import Stratification
     from ._stratifier import Stratifier

@@ -20,7 +20,6 @@ using detail::scaled;
 constexpr Index kHiddenWidth = 64;
 constexpr double kImitationRate = 0.01;
 constexpr double kLeastPerplexity = 5;
-constexpr double kFirstDiameter = 5;  // About that of a batch of codes from an untrained network.
 constexpr Index kRowsAtOnce = 4096;
 
 MatrixView view_of(const PointCloud& cloud) {
@@ -251,7 +250,7 @@ TopologicalAutoencoder topological_autoencoder(const PointCloud& points,
   const nn::Lens decoder =
       options.decoder.value_or(perceptron(mirrored, columns, activation)).tied();
   const nn::Expr scale =
-      nn::parameter("code_scale", {.rows = 1, .cols = 1, .initializer = nn::Initializer::constant, .scale = kFirstDiameter});
+      nn::parameter("code_scale", {.rows = 1, .cols = 1, .initializer = nn::Initializer::constant});
   const nn::Expr raw =
       options.encoder.value_or(perceptron(options.hidden, width, activation))(nn::input("x"));
   check_shape(raw, view_of(points), "the encoder", width, "as n_components says");

@@ -37,6 +37,8 @@ def loop(p):
 def branches(f):
     cycles = f.harmonic_basis(f.branches(1)[0], height=f.bars(1)[0, 0])[1]
     return [*f.parent, *f.height, *f.betti.flat, *f.bars(1).flat, *cycles.shape]
+
+
 def spread(pair):
     return np.linalg.norm(pair[0] - pair[1])
 

@@ -10,8 +10,8 @@ import typer
 from .analyze import analyze
 from .cluster import cluster
 from .distance import distance
-from .forest import forest
 from .embed import embed
+from .forest import forest
 from .hodge import hodge
 from .messages import reporting, say
 from .persistence import persistence

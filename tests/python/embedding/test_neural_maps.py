@@ -62,7 +62,9 @@ def test_the_decoder_undoes_the_encoder_on_a_plane():
     random = np.random.default_rng(0)
     X = 1e6 + 50 * random.normal(size=(256, 2)) @ np.linalg.qr(random.normal(size=(6, 2)))[0].T
     layers = {"encoder": nn.dense(2), "decoder": nn.dense(6)}
-    model = cf.TopologicalAutoencoder(**layers, learning_rate=0.03, random_state=0).fit(X)
+    model = cf.TopologicalAutoencoder(
+        **layers, learning_rate=0.03, max_iter=500, random_state=0
+    ).fit(X)
     assert_allclose(model.inverse_transform(model.transform(X)), X, rtol=0, atol=0.5)
     assert model.reconstruction_curve_[-1] < 1e-4 < model.reconstruction_curve_[0]
     kept = cf.fidelity(X, model.embedding_, topology=False)
