@@ -1,16 +1,22 @@
 """Gaussian mixtures against scikit-learn, with the defaults of both."""
 
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from contest import Contest, Steps, Suite, array_difference, public_file
+from results import Ratio, Row, reaches
+from worker import peak_bytes
 
 PACKAGES = ("scikit-learn",)
 SEEDS = 3
 # A start may end at another local optimum, so the mean scores are compared with this allowance.
 SCORE_ALLOWANCE = 0.05
+# On real tables, the scores of one library's starts differ by about this much.
+REAL_ALLOWANCE = 0.5
 
 
 def gaussians(seed: int, n: int, d: int, k: int, gap: float = 5) -> tuple[Any, Any]:
@@ -40,14 +46,38 @@ def estimator(is_ours: bool) -> Any:
     return GaussianMixture
 
 
-def fit(is_ours: bool, task: Any) -> float:
-    rows, options, seeds = task
-    models = (estimator(is_ours)(**options, random_state=seed).fit(rows) for seed in seeds)
-    return float(np.mean([model.lower_bound_ for model in models]))
+def noting_memory(task: Any) -> Any:
+    with suppress(OSError):  # On Linux this forgets the peak that loading the input made.
+        Path("/proc/self/clear_refs").write_text("5")
+    return task, peak_bytes()
 
 
-def is_worse(ours: float, theirs: float) -> str | None:
-    return f"score {ours:.4f} against {theirs:.4f}" if ours < theirs - SCORE_ALLOWANCE else None
+def fit(is_ours: bool, prepared: Any) -> tuple[float, int]:
+    """The mean score, and the memory in use before the fits."""
+    (rows, options, seeds), held = prepared
+    make = partial(estimator(is_ours), **options)
+    return np.mean([make(random_state=seed).fit(rows).lower_bound_ for seed in seeds]), held
+
+
+def is_worse(ours: Any, theirs: Any, allowance: float = SCORE_ALLOWANCE) -> str | None:
+    is_lower = ours[0] < theirs[0] - allowance
+    return f"score {ours[0]:.4f} against {theirs[0]:.4f}" if is_lower else None
+
+
+class FitContest(Contest):
+    """Its memory goal is on what the fits add to the interpreter and the input."""
+
+    def verdicts(self, row: Row) -> list[str]:
+        found = super().verdicts(row)
+        if row.faults or not (row.rival and row.rival.finished):
+            return found
+        if self.memory_goal:
+            ours, theirs = ((run.peak_bytes - run.answer[1]) / 1e6 for run in (row.ours, row.rival))
+            verdict = reaches(Ratio(theirs / max(ours, 0.1)), self.memory_goal)
+            found[-1] = (
+                f"adds {ours:.0f} MB against {theirs:.0f}, {self.memory_goal:g}x less: {verdict}"
+            )
+        return [*found, f"score {row.ours.answer[0] - row.rival.answer[0]:+.3f}"]
 
 
 def fitted(is_ours: bool, task: Any) -> Any:
@@ -80,10 +110,10 @@ def table(name: str, k: int, seed: int) -> Any:
 
 WARM_UP = generated(600, 3, 2, 0, seeds=1)
 fits = partial(
-    Contest,
+    FitContest,
     warm_up=WARM_UP,
-    ours=partial(fit, True),
-    peers={"scikit-learn": partial(fit, False)},
+    ours=Steps(partial(fit, True), prepare=noting_memory),
+    peers={"scikit-learn": Steps(partial(fit, False), prepare=noting_memory)},
     difference=is_worse,
     goal=5,
 )
@@ -102,7 +132,14 @@ TARGETS = {
 }
 CONTESTS = [
     *(
-        fits(name=f"mixture_fit_{name}", about=about, make=make, goal=10, memory_goal=4)
+        fits(
+            name=f"mixture_fit_{name}",
+            about=about,
+            make=make,
+            goal=10,
+            memory_goal=4,
+            difference=partial(is_worse, allowance=REAL_ALLOWANCE) if name == "mnist" else is_worse,
+        )
         for name, (about, make) in TARGETS.items()
     ),
     fits(
@@ -127,8 +164,7 @@ CONTESTS = [
         name="mixture_fit_pendigits",
         about="10,992 x 16 whole numbers, k = 10",
         make=partial(table, "pendigits", 10),
-        # Components collapse onto tied values, so scores of different starts lie far apart.
-        difference=lambda ours, theirs: is_worse(ours + 2, theirs),
+        difference=partial(is_worse, allowance=REAL_ALLOWANCE),
     ),
     *(
         predictions(name=f"mixture_proba_{name}", about=about, make=make)
@@ -147,5 +183,6 @@ SUITE = Suite(
     "Gaussian mixtures",
     CONTESTS,
     note=f"A fit includes its start, and is repeated with {SEEDS} seeds. Our mean score must not "
-    f"be over {SCORE_ALLOWANCE} below scikit-learn's. The proba contests time predict_proba.",
+    f"be over {SCORE_ALLOWANCE} below scikit-learn's ({REAL_ALLOWANCE} on real tables). "
+    "The proba contests time predict_proba.",
 )

@@ -1,4 +1,4 @@
-#include <cstring>
+#include <algorithm>
 #include <type_traits>
 
 #include <cofacet/core/errors.hpp>
@@ -74,7 +74,7 @@ class Unpacker {
   }
   void take(auto items) {
     if (items.size_bytes() > bytes_.size()) reject_message();
-    if (!items.empty()) std::memcpy(items.data(), bytes_.data(), items.size_bytes());
+    std::copy_n(bytes_.begin(), items.size_bytes(), reinterpret_cast<char*>(items.data()));
     bytes_.remove_prefix(items.size_bytes());
   }
 

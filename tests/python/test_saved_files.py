@@ -84,6 +84,10 @@ KINDS = {
         lambda model: np.cos(np.diff(model.transform(CIRCLE[:40:20]).ravel())),
     ),
     "stratifier": (lambda: cf.Stratifier().fit(CIRCLE), lambda m: m.predict([[1, 0], [9, 9]])),
+    "mixture": (
+        lambda: cf.GaussianMixture(noise=True, contamination=0.1).fit(CIRCLE),
+        lambda model: model.score_samples(RECTANGLE),
+    ),
     "rips_transformer": (
         lambda: cf.RipsPersistence().fit([RECTANGLE]),
         lambda model: model.transform([RECTANGLE])[0][1],

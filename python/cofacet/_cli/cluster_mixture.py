@@ -58,7 +58,7 @@ def _treatment(found: dict[str, Any]) -> str:
         return "standardised" if found["standardized"] else "as given"
     return (
         f"{'standardised and ' * found['standardized']}reduced to {kept} principal components "
-        f"with {found['variance_share']:.0%} of the variance"
+        f"with {int(found['variance_share'] * 100 + 1e-6)}% of the variance"
     )
 
 

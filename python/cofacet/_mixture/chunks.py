@@ -52,7 +52,8 @@ def reader(name: str, chunks: Any) -> Callable[[], Iterable[Any]]:
     """A function that gives the chunks from their start."""
     if callable(chunks):
         return lambda: chunks()
-    if isinstance(chunks, Iterator) or not isinstance(chunks, Iterable):
+    is_table = hasattr(chunks, "shape")
+    if isinstance(chunks, Iterator) or not isinstance(chunks, Iterable) or is_table:
         raise ValueError(
             f"{name} is read many times, so it must be a list or a function that returns the "
             f"chunks anew, got a {type(chunks).__name__}. Pass, for example, "

@@ -20,7 +20,7 @@ _SOMETIMES_KEPT = (
 
 
 def has_rows(chunk: Any) -> bool:
-    return np.shape(chunk)[:1] != (0,)
+    return bool(np.shape(chunk)[:1] != (0,))
 
 
 class FittedMixture(Estimator):
@@ -73,7 +73,7 @@ class FittedMixture(Estimator):
         self.noise_widths_, self.noise_centre_ = fit["noise_widths"], fit["noise_centre"]
         self.noise_threshold_: float = -fit["outlier_density"]
         for name in _SOMETIMES_KEPT:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if fit["trials"]:
             columns = map(np.array, zip(*fit["trials"], strict=True))
             self.selection_ = dict(zip(_SELECTION, columns, strict=True))

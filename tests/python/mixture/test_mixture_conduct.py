@@ -182,6 +182,7 @@ def test_bad_chunks_are_named():
     shrinking = iter([X, X, X[:50]])
     for given, message in [
         (iter([X]), "read many times"),
+        (X, "must be a list"),
         ([], "no rows"),
         ([X, X[:, :2]], "2 features"),
         (lambda: [next(shrinking)], "changed during the fit"),
