@@ -22,7 +22,7 @@ void bind_complexes(nb::module_& module) {
       "persistence",
       [](const Complex& complex, const Values& values, bool vertices_only,
          std::optional<Index> max_dim, Index field, const nb::callable& name, nb::handle progress) {
-        try {
+        return naming_vertices(name, [&] {
           return persistence_fields(run_released(progress, [&](const ProgressCallback& callback) {
             return persistence(complex, filtration_of(complex, values, vertices_only),
                                {.max_dim = max_dim,
@@ -30,10 +30,7 @@ void bind_complexes(nb::module_& module) {
                                 .numbered_pairs = !complex.is_simplicial(),
                                 .progress = callback});
           }));
-        } catch (const FiltrationError& error) {
-          throw std::invalid_argument(
-              error.describe([&](Index label) { return nb::cast<std::string>(name(label)); }));
-        }
+        });
       },
       "complex"_a, "values"_a, "vertices_only"_a, "max_dim"_a.none(), "field"_a, "name"_a,
       "progress"_a = nb::none());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nanobind/stl/string.h>
+
 #include <vector>
 
 #include <cofacet/homology/filtration.hpp>
@@ -17,6 +19,17 @@ namespace cofacet::bindings {
   for (const auto& array : values)
     filtration.emplace_back(array.data(), array.data() + array.size());
   return filtration;
+}
+
+/// Returns `work()`. Its errors about cells call each vertex `name(label)`.
+template <class Work>
+auto naming_vertices(const nb::callable& name, const Work& work) {
+  try {
+    return work();
+  } catch (const FiltrationError& error) {
+    throw std::invalid_argument(
+        error.describe([&](Index label) { return nb::cast<std::string>(name(label)); }));
+  }
 }
 
 }  // namespace cofacet::bindings

@@ -158,15 +158,12 @@ void bind_builders(nb::module_& module) {
       "complex_forest",
       [](const Complex& complex, const std::vector<Reals>& values, bool vertices_only,
          std::optional<Index> max_dim, Index field, const nb::callable& name, nb::handle progress) {
-        try {
+        return naming_vertices(name, [&] {
           return run_monitored(progress, [&](Monitor& monitor) {
             return forest(complex, filtration_of(complex, values, vertices_only),
                           {.max_dim = max_dim, .field = field}, monitor);
           });
-        } catch (const FiltrationError& error) {
-          throw std::invalid_argument(
-              error.describe([&](Index label) { return nb::cast<std::string>(name(label)); }));
-        }
+        });
       },
       "complex"_a, "values"_a, "vertices_only"_a, "max_dim"_a.none(), "field"_a, "name"_a,
       "progress"_a = nb::none());

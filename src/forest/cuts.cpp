@@ -160,7 +160,7 @@ ForestCut cut_by_count(const MergeForest& forest, Index n_clusters) {
   }
   // Above the last vertex there are only merges, so undoing them only adds clusters.
   Index clusters = trees;
-  for (Index node = forest.node_count(); node-- > 0 && forest.height[node] > lowest;) {
+  for (Index node = forest.node_count() - 1; node >= 0 && forest.height[node] > lowest; --node) {
     clusters += children[node] - 1;
     if (clusters > n_clusters) lowest = forest.height[node];
   }

@@ -1,6 +1,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <vector>
 
 #include <cofacet/core/random.hpp>
@@ -35,7 +36,7 @@ BOOST_AUTO_TEST_CASE(loops_on_other_branches_are_as_far_as_the_merge) {
   Monitor monitor;
   const std::vector<WeightedEdge> edge = {{0, 1, 4}};
   const auto with_loops_on = [&](Indices vertices) {
-    const std::vector<Bar> bars(2, {1, detail::kNever});
+    const std::vector<Bar> bars(2, {1, std::numeric_limits<double>::infinity()});
     return place_bars(merge_forest({0, 0}, edge, monitor), {{bars, std::move(vertices)}}, monitor);
   };
   const Interleaving distance = interleaving(with_loops_on({0, 1}), with_loops_on({0, 0}));

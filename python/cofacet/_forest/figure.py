@@ -83,7 +83,7 @@ class ForestFigure:
         return self._forest._signed(first), self._forest._signed(last + 0.1 * span)
 
     def _clipped(self, heights: Any) -> Any:
-        return np.clip(heights, *sorted((self._start, self._end)))
+        return np.clip(heights, min(self._start, self._end), max(self._start, self._end))
 
     def _overlap(self, a: BarGroup, b: BarGroup) -> bool:
         (a_low, a_high), (b_low, b_high) = (sorted((bar.birth, bar.death)) for bar in (a, b))

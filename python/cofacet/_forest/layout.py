@@ -54,7 +54,7 @@ class Dendrogram:
         f = self.forest
         bars, nodes, significant = f.bars(degree), f.branches(degree), f.significant(degree)
         left = ~np.isnan(self.x[nodes])
-        groups = []
+        groups: list[BarGroup] = []
         while len(groups) < most and left.any():
             i = int(left.argmax())
             equal = (nodes == nodes[i]) & (bars[:, 0] == bars[i, 0]) & (bars[:, 1] == bars[i, 1])

@@ -130,7 +130,8 @@ class Forest(Storable):
 
     def bars(self, k: int) -> Floats:
         """Return the (m, 2) births and deaths of degree `k`, in the order of a `Persistence`."""
-        return self._signed(self._bars(k)[0])
+        bars: Floats = self._signed(self._bars(k)[0])
+        return bars
 
     def branches(self, k: int) -> Indices:
         """Return the node on whose branch each of ``bars(k)`` is born."""
@@ -305,12 +306,13 @@ class Forest(Storable):
         if [n_clusters, height, persistence].count(None) != 2:
             raise ValueError("Pass exactly one of n_clusters, height and persistence.")
         if n_clusters is not None:
-            labels, *points = self._core.cut_by_count(as_integer("n_clusters", n_clusters))
+            found = self._core.cut_by_count(as_integer("n_clusters", n_clusters))
         elif height is not None:
-            labels, *points = self._core.cut_at_height(self._signed(as_real("height", height)))
+            found = self._core.cut_at_height(self._signed(as_real("height", height)))
         else:
-            labels, *points = self._core.cut_by_persistence(as_real("persistence", persistence))
-        return self._origin.shaped(labels) if self._origin else labels, *points
+            found = self._core.cut_by_persistence(as_real("persistence", persistence))
+        labels, nodes, heights = found
+        return self._origin.shaped(labels) if self._origin else labels, nodes, heights
 
     def _point(self, node: int, height: float | None) -> tuple[int, float]:
         nodes = len(self.parent)
