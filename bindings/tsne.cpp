@@ -4,6 +4,7 @@
 
 #include <cofacet/embed/tsne.hpp>
 
+#include "calculus.hpp"
 #include "modules.hpp"
 #include "monitored.hpp"
 #include "space.hpp"
@@ -12,11 +13,6 @@ namespace cofacet::bindings {
 namespace {
 
 using namespace nb::literals;
-
-NumpyArray<double> matrix_to_numpy(Matrix matrix) {
-  const auto columns = static_cast<std::size_t>(matrix.cols());
-  return to_numpy(std::move(matrix).release(), columns);
-}
 
 NeighborMethod method_of(std::optional<bool> exact) {
   if (!exact) return NeighborMethod::automatic;
@@ -38,15 +34,6 @@ void bind_neighbor_graph(nb::module_& module) {
           },
           "size"_a, "rows"_a, "distances"_a)
       .def_static(
-          "within",
-          [](const Space& space, Index count, std::optional<bool> exact, nb::handle progress) {
-            return run_monitored(progress, [&](Monitor& monitor) {
-              return neighbor_graph(space.space, {.count = count, .method = method_of(exact)},
-                                    monitor);
-            });
-          },
-          "space"_a, "count"_a, "exact"_a.none(), "progress"_a = nb::none())
-      .def_static(
           "between",
           [](const Space& known, const MatrixArray& points, Index count, nb::handle progress) {
             const MatrixView view = view_of(points);
@@ -63,11 +50,7 @@ void bind_neighbor_graph(nb::module_& module) {
             return run_monitored(
                 progress, [&](Monitor& monitor) { return nearest_rows(view, count, monitor); });
           },
-          "distances"_a, "count"_a, "progress"_a = nb::none())
-      .def_ro("exact", &NeighborGraph::exact)
-      .def("lists", [](const NeighborGraph& self) {
-        return std::tuple(to_numpy(self.rows, self.count), to_numpy(self.distances, self.count));
-      });
+          "distances"_a, "count"_a, "progress"_a = nb::none());
 }
 
 }  // namespace

@@ -23,6 +23,9 @@ target_link_libraries(test_calculus PRIVATE Eigen3::Eigen)
 foreach(isa baseline avx2)
   add_test(NAME homology_${isa} COMMAND test_homology)
   set_tests_properties(homology_${isa} PROPERTIES ENVIRONMENT COFACET_SIMD=${isa})
+  add_test(NAME neighbors_${isa} COMMAND test_metric --run_test=neighbor_graphs)
+  add_test(NAME tsne_${isa} COMMAND test_embed --run_test=t_sne)
+  set_tests_properties(neighbors_${isa} tsne_${isa} PROPERTIES ENVIRONMENT COFACET_SIMD=${isa})
 endforeach()
 
 # The examples are built twice: here for the linters, and by a test against the installed package.

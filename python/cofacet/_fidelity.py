@@ -15,11 +15,12 @@ from cofacet._space import as_space
 from cofacet._storage import Storable
 
 _MOST_DESCRIBED = 3
+_VERBS = {"kept": "keeps", "lost": "loses", "invented": "invents"}
 _REASONS = {
     ("piece", "lost"): "no clear gap parts it from a larger one",
     ("piece", "invented"): "no such gap sets it apart in the data",
     ("loop", "lost"): "it is torn or flattened, or lies on another loop",
-    ("loop", "invented"): "no loop of the data goes round that hole",
+    ("loop", "invented"): "no loop of the data accounts for that hole",
 }
 
 
@@ -137,21 +138,28 @@ class Fidelity(Storable):
 
 def _tally(features: list[Feature]) -> str:
     fates = [feature.fate for feature in features]
-    return series([f"{fates.count(f):,} {f}" for f in ("kept", "lost", "invented") if f in fates])
+    return series([f"{fates.count(f):,} {f}" for f in _VERBS if f in fates])
 
 
 def _describe(noun: str, features: list[Feature], sampled: bool) -> list[str]:
-    own = sum(feature.fate != "invented" for feature in features)
     if not features:
         return [f"No {noun} stands out in the data or in the embedding."]
-    words = [f"The data has {count(own, noun) if own else f'no {noun}'}: {_tally(features)}."]
+
+    def name(rows: NDArray[np.int64]) -> str:
+        members = count(len(rows), "sampled row" if sampled else "row")
+        first = ", ".join(map(str, rows[:4])) + (", ..." if len(rows) > 4 else "")
+        return f"The {noun} {'of' if noun == 'piece' else 'through'} {members} ({first})"
+
+    groups = {fate: [f for f in features if f.fate == fate] for fate in _VERBS}
+    own = len(features) - len(groups["invented"])
+    deeds = series([f"{_VERBS[fate]} {len(group):,}" for fate, group in groups.items() if group])
+    words = [f"The data has {count(own, noun) if own else f'no {noun}'}; the embedding {deeds}."]
+    for _, rows, source, image in groups["kept"][:_MOST_DESCRIBED]:
+        if source and image and (share := (image[1] - image[0]) / (source[1] - source[0])) < 0.5:
+            words.append(f"{name(rows)} is kept, but its bar shrinks to {share:.0%} of its length.")
     for fate in ("lost", "invented"):
-        chosen = [feature.rows for feature in features if feature.fate == fate]
-        for rows in chosen[:_MOST_DESCRIBED]:
-            members = count(len(rows), "sampled row" if sampled else "row")
-            which = f"{'of' if noun == 'piece' else 'through'} {members}"
-            first = ", ".join(map(str, rows[:4])) + (", ..." if len(rows) > 4 else "")
-            words.append(f"The {noun} {which} ({first}) is {fate}: {_REASONS[noun, fate]}.")
+        for feature in groups[fate][:_MOST_DESCRIBED]:
+            words.append(f"{name(feature.rows)} is {fate}: {_REASONS[noun, fate]}.")
     return words
 
 

@@ -183,7 +183,9 @@ void Repulsion::refresh(const MapPoints& points, double angle, Monitor& monitor)
       }
       side = std::max(side, box.high[k] - box.low[k]);
     }
-    cell.reach = std::max(0.F, side * side * widening - kSoftening);
+    // A lone point must open its own leaf, where it leaves itself out.
+    const float least = cell.count == 1 ? std::numeric_limits<float>::min() : 0;
+    cell.reach = std::max(least, side * side * widening - kSoftening);
   }
 }
 

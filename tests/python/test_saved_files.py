@@ -132,6 +132,14 @@ KINDS = {
             m.inverse_transform(m.embedding_).ndim,
         ],
     ),
+    "tsne": (
+        lambda: cf.TSNE(perplexity=5, random_state=0).fit(CIRCLE[::4]),
+        lambda model: abs(model.transform(CIRCLE[::4]) - model.embedding_),
+    ),
+    "fidelity": (
+        lambda: cf.fidelity(CIRCLE, CIRCLE[:, :1]),
+        lambda f: [f.stress, *f.distortion, *f.loops[0].source, len(f.sentences())],
+    ),
     "table_analysis": (lambda: cf.analyze(CIRCLE), lambda r: len(r.loops)),
     "mesh_analysis": (lambda: cf.analyze(mesh()), lambda r: r.complex.shape),
     "image_analysis": (lambda: cf.analyze(IMAGE, kind="image"), lambda r: r.persistence[1]),

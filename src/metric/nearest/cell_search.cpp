@@ -66,6 +66,7 @@ class Batch {
     }
     for (Index i = 0; i < std::ssize(queries); ++i) {
       if (lists_[i].size > problem_.count) tighten(i);
+      monitor.poll();  // The first touch of the result's pages can be slow.
       measure(i);
       found(queries[i], std::span(nearest_).first(std::min(problem_.count, lists_[i].size)));
     }
