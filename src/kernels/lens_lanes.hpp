@@ -95,7 +95,7 @@ template <class Real>
 struct LensWindows {
   static void slide(WindowJob job, const Sweep& sweep, const Real* image, Real* out);
   static void unslide(WindowJob job, const Sweep& sweep, const Real* image, const Real* out,
-                      const Real* gradient, Real* image_gradient);
+                      const Real* gradient, Real* image_gradient, bool accumulate);
 };
 
 }  // namespace cofacet::kernels::COFACET_ISA

@@ -11,18 +11,22 @@ constexpr int kTileRows = Vectors == kMostVectors ? 6 : 8;
 
 /// `rows` may be below Rows; the last one is then computed several times, and stored once.
 template <class Real, int Rows, int Vectors>
-[[gnu::noinline]] void multiply_tile(const DenseProduct<Real>& tile, Index row, Index rows) {
+[[gnu::always_inline]] inline void multiply_tile(const DenseProduct<Real>& tile, Index row,
+                                                 Index rows) {
   using Vector = Lanes<Real>;
   const Real* lines[Rows];
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
-    lines[r] = tile.a.data + (row + least(r, rows - 1)) * tile.a.row_step;
+    const Index i = row + least(r, rows - 1);
+    lines[r] =
+        tile.a.data + (tile.row_offsets != nullptr ? tile.row_offsets[i] : i * tile.a.row_step);
   }
   Vector sums[Rows][Vectors] = {};
   const Real* b = tile.b.data;
-  const Index a_step = tile.a.col_step;
   const Index b_step = tile.b.row_step;
-  for (Index k = tile.depth, at = 0; k > 0; --k, at += a_step, b += b_step) {
+  for (const Index *offset = tile.col_offsets, *end = offset + tile.depth; offset < end;
+       ++offset, b += b_step) {
+    const Index at = *offset;
     Vector right[Vectors];
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) right[v] = load<Vector>(b + v * kLanes<Real>);
@@ -57,15 +61,14 @@ template <class Real, int Rows, int Vectors>
 }
 
 template <class Real, int Vectors>
-void multiply_panel(const DenseProduct<Real>& panel) {
+[[gnu::noinline]] void multiply_panel(const DenseProduct<Real>& product) {
   constexpr int kRows = kTileRows<Vectors>;
-  for (Index row = 0; row < panel.rows; row += kRows) {
-    const Index rows = least(kRows, panel.rows - row);
-    if (rows > kRows / 2) {
-      multiply_tile<Real, kRows, Vectors>(panel, row, rows);
-    } else {
-      multiply_tile<Real, kRows / 2, Vectors>(panel, row, rows);
-    }
+  const DenseProduct<Real> panel = product;  // A copy, which no store can change.
+  Index row = 0;
+  for (; row + kRows <= panel.rows; row += kRows)
+    multiply_tile<Real, kRows, Vectors>(panel, row, kRows);
+  for (; row < panel.rows; row += 4) {
+    multiply_tile<Real, 4, Vectors>(panel, row, least(4, panel.rows - row));
   }
 }
 
@@ -118,14 +121,17 @@ void transpose_square(const Real* from, Index from_step, Index lines, Index dept
 /// Copies (depth, cols) of b into rows of `width`, a whole number of vectors.
 template <class Real>
 void pack(Operand<Real> b, Index depth, Index cols, Index width, Real* packed) {
+  if (b.col_step == 1) {
+    for (Index k = 0; k < depth; ++k) {
+      const Real* from = b.data + k * b.row_step;
+      for_vectors<Real>(
+          cols, [=](Index j, auto part) { store(packed + k * width + j, part.get(from + j)); });
+    }
+    return;
+  }
   for (Index col = 0; col < cols; col += kLanes<Real>) {
     const Real* from = b.data + col * b.col_step;
-    if (b.col_step == 1) {
-      const Part<Real> part(cols - col);
-      for (Index k = 0; k < depth; ++k) {
-        store(packed + k * width + col, part.get(from + k * b.row_step));
-      }
-    } else if (b.row_step == 1) {
+    if (b.row_step == 1) {
       for (Index k = 0; k < depth; k += kLanes<Real>) {
         transpose_square(from + k, b.col_step, cols - col, depth - k, packed + k * width + col,
                          width);
@@ -140,34 +146,63 @@ void pack(Operand<Real> b, Index depth, Index cols, Index width, Real* packed) {
   }
 }
 
-/// Some columns of a sparse product, with each row of the result in registers.
-template <class Real, int Vectors, bool Placed>
-void multiply_sparse(const SparseProduct<Real>& product, Index col, Index begin, Index end) {
+/// Some columns of a few rows of a sparse product, which are summed side by side in registers.
+template <class Real, int Rows, int Vectors, bool Placed>
+[[gnu::always_inline]] inline void multiply_sparse_rows(const SparseProduct<Real>& product,
+                                                        Index col, const Part<Real>& last,
+                                                        Index first) {
   using Vector = Lanes<Real>;
   constexpr Index kLast = (Vectors - 1) * kLanes<Real>;
-  const auto [starts, columns, values, places, all_x, all_out, cols, accumulate] = product;
-  const Part<Real> last(cols - col - kLast);
-  const Real* const x = all_x + col;
-  for (Index row = begin; row < end; ++row) {
-    Vector sums[Vectors] = {};
-    for (Index k = starts[row], stop = starts[row + 1]; k < stop; ++k) {
-      const Vector factor = spread(values[Placed ? places[k] : k]);
-      const Real* line = x + columns[k] * cols;
-#pragma GCC unroll 4
-      for (int v = 0; v + 1 < Vectors; ++v) {
-        sums[v] = fused(factor, load<Vector>(line + v * kLanes<Real>), sums[v]);
-      }
-      sums[Vectors - 1] = fused(factor, last.get(line + kLast), sums[Vectors - 1]);
-    }
-    Real* const out = all_out + row * cols + col;
+  const auto row = [&](int r) -> Index {
+    return product.order != nullptr ? product.order[first + r] : first + r;
+  };
+  Vector sums[Rows][Vectors] = {};
+  const auto add_entry = [&](int r, Index k) __attribute__((always_inline)) {
+    const Vector factor = spread(product.values[Placed ? product.places[k] : k]);
+    const Real* line = product.x + col + product.columns[k] * product.cols;
 #pragma GCC unroll 4
     for (int v = 0; v + 1 < Vectors; ++v) {
-      if (accumulate) sums[v] += load<Vector>(out + v * kLanes<Real>);
-      store(out + v * kLanes<Real>, sums[v]);
+      sums[r][v] = fused(factor, load<Vector>(line + v * kLanes<Real>), sums[r][v]);
     }
-    if (accumulate) sums[Vectors - 1] += last.get(out + kLast);
-    last.put(out + kLast, sums[Vectors - 1]);
+    sums[r][Vectors - 1] = fused(factor, last.get(line + kLast), sums[r][Vectors - 1]);
+  };
+  Index starts[Rows];
+  Index common = Rows > 1 ? Index{1} << 31 : 0;
+#pragma GCC unroll 4
+  for (int r = 0; r < Rows; ++r) {
+    starts[r] = product.starts[row(r)];
+    common = least(common, product.starts[row(r) + 1] - starts[r]);
   }
+  for (Index k = 0; k < common; ++k) {
+#pragma GCC unroll 4
+    for (int r = 0; r < Rows; ++r) add_entry(r, starts[r] + k);
+  }
+#pragma GCC unroll 4
+  for (int r = 0; r < Rows; ++r) {
+    for (Index k = starts[r] + common, stop = product.starts[row(r) + 1]; k < stop; ++k)
+      add_entry(r, k);
+    Real* const out = product.out + row(r) * product.cols + col;
+#pragma GCC unroll 4
+    for (int v = 0; v + 1 < Vectors; ++v) {
+      if (product.accumulate) sums[r][v] += load<Vector>(out + v * kLanes<Real>);
+      store(out + v * kLanes<Real>, sums[r][v]);
+    }
+    if (product.accumulate) sums[r][Vectors - 1] += last.get(out + kLast);
+    last.put(out + kLast, sums[r][Vectors - 1]);
+  }
+}
+
+template <class Real, int Vectors, bool Placed>
+[[gnu::noinline]] void multiply_sparse(const SparseProduct<Real> product, Index col, Index begin,
+                                       Index end) {
+  const Part<Real> last(product.cols - col - (Vectors - 1) * kLanes<Real>);
+  if constexpr (Vectors <= 2) {
+    for (; product.order != nullptr && begin + 4 <= end; begin += 4) {
+      multiply_sparse_rows<Real, 4, Vectors, Placed>(product, col, last, begin);
+    }
+  }
+  for (; begin < end; ++begin)
+    multiply_sparse_rows<Real, 1, Vectors, Placed>(product, col, last, begin);
 }
 
 template <class Real, bool Placed>
@@ -195,20 +230,24 @@ template <class Real>
 void LensProducts<Real>::dense_product(const DenseProduct<Real>& product) {
   constexpr Index kWidest = kMostVectors * kLanes<Real>;
   alignas(64) Real packed[kPanelVectors * kLanes<Real>];
-  const Index deepest = kPanelVectors / kMostVectors;
-  const auto& [a, b, out, out_step, rows, depth, cols, accumulate] = product;
-  for (Index k = 0; k == 0 || k < depth; k += deepest) {
-    for (Index col = 0; col < cols; col += kWidest) {
+  constexpr Index kDeepest = kPanelVectors / kMostVectors;
+  const Operand<Real>& b = product.b;
+  Index even_offsets[kDeepest];
+  for (Index k = 0; k < least(kDeepest, product.depth); ++k)
+    even_offsets[k] = k * product.a.col_step;
+  for (Index k = 0; k == 0 || k < product.depth; k += kDeepest) {
+    for (Index col = 0; col < product.cols; col += kWidest) {
       DenseProduct<Real> panel = product;
-      panel.a.data += k * a.col_step;
+      panel.col_offsets = product.col_offsets != nullptr ? product.col_offsets + k : even_offsets;
+      if (product.col_offsets == nullptr) panel.a.data += k * product.a.col_step;
       panel.b.data += k * b.row_step + col * b.col_step;
       panel.out += col;
-      panel.depth = least(deepest, depth - k);
-      panel.cols = least(kWidest, cols - col);
-      panel.accumulate = accumulate || k > 0;
+      panel.depth = least(kDeepest, product.depth - k);
+      panel.cols = least(kWidest, product.cols - col);
+      panel.accumulate = product.accumulate || k > 0;
       const Index vectors = (panel.cols - 1) / kLanes<Real> + 1;
       const Index width = vectors * kLanes<Real>;
-      if (b.col_step != 1 || panel.cols != width || (b.row_step > width && rows > 8)) {
+      if (b.col_step != 1 || panel.cols != width || (b.row_step > width && product.rows > 8)) {
         pack(panel.b, panel.depth, panel.cols, width, packed);
         panel.b = {packed, width, 1};
       }

@@ -27,7 +27,7 @@ template <class Body>
 
 /// Calls `body(place in the image, place in the patches, part)` for the vectors of each patch.
 template <class Real, class Body>
-void for_patches(const Sweep sweep, const Body& body) {
+[[gnu::flatten]] void for_patches(const Sweep sweep, const Body body) {
   const Index line = sweep.window_width * sweep.channels;
   for_windows(sweep, [&](Index pixel, const Overlap& at) {
     const Index left = at.left * sweep.channels;
@@ -40,10 +40,43 @@ void for_patches(const Sweep sweep, const Body& body) {
   });
 }
 
+bool reaches_outside(const Sweep& sweep) {
+  return sweep.pad_top > 0 || sweep.pad_left > 0 ||
+         (sweep.out_height - 1) * sweep.stride_down + sweep.window_height > sweep.height ||
+         (sweep.out_width - 1) * sweep.stride_across + sweep.window_width > sweep.width;
+}
+
+/// The commonest pooling, which gets loops of its own: squares of 2 x 2 that do not overlap.
+bool halves(const Sweep& sweep) {
+  return sweep.window_height == 2 && sweep.window_width == 2 && sweep.stride_down == 2 &&
+         sweep.stride_across == 2 && !reaches_outside(sweep);
+}
+
 /// Calls `body(place in the result, part, cells, size)` for each vector of channels of each window.
 /// `cells(visit)` calls `visit(place in the image)` for the `size` pixels under the window.
 template <class Real, class Body>
-void for_pools(const Sweep sweep, const Body& body) {
+void for_squares(const Sweep sweep, const Body& body) {
+  const Index line = sweep.width * sweep.channels;
+  for_vectors<Real>(sweep.channels, [&](Index channel, auto part) {
+    for (Index i = 0, to = channel; i < sweep.out_height; ++i) {
+      for (Index j = 0; j < sweep.out_width; ++j, to += sweep.channels) {
+        const Index corner = 2 * (i * line + j * sweep.channels) + channel;
+        const auto cells = [&](const auto& visit) {
+          visit(corner);
+          visit(corner + sweep.channels);
+          visit(corner + line);
+          visit(corner + line + sweep.channels);
+        };
+        body(to, part, cells, Real{4});
+      }
+    }
+  });
+}
+
+/// The same for any window.
+template <class Real, class Body>
+[[gnu::flatten]] void for_pools(const Sweep sweep, const Body body) {
+  if (halves(sweep)) return for_squares<Real>(sweep, body);
   for_windows(sweep, [&](Index pixel, const Overlap& at) {
     const auto size = static_cast<Real>((at.bottom - at.top) * (at.right - at.left));
     for_vectors<Real>(sweep.channels, [&](Index channel, auto part) {
@@ -57,12 +90,6 @@ void for_pools(const Sweep sweep, const Body& body) {
       body(pixel * sweep.channels + channel, part, cells, size);
     });
   });
-}
-
-bool reaches_outside(const Sweep& sweep) {
-  return sweep.pad_top > 0 || sweep.pad_left > 0 ||
-         (sweep.out_height - 1) * sweep.stride_down + sweep.window_height > sweep.height ||
-         (sweep.out_width - 1) * sweep.stride_across + sweep.window_width > sweep.width;
 }
 
 }  // namespace
@@ -95,10 +122,15 @@ void LensWindows<Real>::slide(WindowJob job, const Sweep& sweep, const Real* ima
 
 template <class Real>
 void LensWindows<Real>::unslide(WindowJob job, const Sweep& sweep, const Real* image,
-                                const Real* out, const Real* gradient, Real* image_gradient) {
+                                const Real* out, const Real* gradient, Real* image_gradient,
+                                bool accumulate) {
   using Vector = Lanes<Real>;
+  const bool adds = accumulate || job == WindowJob::patches || !halves(sweep);
+  if (!accumulate && (adds || sweep.height % 2 + sweep.width % 2 > 0)) {
+    __builtin_memset(image_gradient, 0, sweep.height * sweep.width * sweep.channels * sizeof(Real));
+  }
   const auto add = [=](Index at, auto part, Vector share) {
-    part.put(image_gradient + at, part.get(image_gradient + at) + share);
+    part.put(image_gradient + at, adds ? part.get(image_gradient + at) + share : share);
   };
   if (job == WindowJob::patches) {
     for_patches<Real>(

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <cofacet/core/memory.hpp>
@@ -28,12 +30,15 @@ Item* room(Buffer<Item>& buffer, Index count) {
   return buffer.data();
 }
 
-/// Where the entries of a sparse matrix are, and those of its transpose once they are needed.
+/// Where the entries of a sparse matrix are, and what products derive from that when they need it.
 struct SparsePattern {
   Buffer<SparseIndex> starts, columns;
   bool has_transpose = false;
   Buffer<SparseIndex> column_starts, rows;
   Buffer<SparseIndex> places;  ///< Of each entry of the transpose among the matrix's own.
+  /// For the matrix and for its transpose, kernels::SparseProduct::order.
+  std::array<Buffer<SparseIndex>, 2> orders;
+  std::array<bool, 2> has_order{};
 };
 
 /// The state of one step.
@@ -72,6 +77,7 @@ template <class Real>
 struct Workspace {
   Buffer<Real> first, second;
   Buffer<std::uint64_t> order, spare_order;
+  Buffer<Index> offsets;
   bool training = false;
   std::uint64_t step_key = 0;
 };
@@ -145,6 +151,7 @@ struct Rearrangements {
   static void reverse(const Call<Real>& call);
 };
 
+/// Convolutions too, with the step's Finishing.
 template <class Real>
 struct Windows {
   static void forward(const Call<Real>& call);

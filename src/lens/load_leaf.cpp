@@ -24,6 +24,7 @@ Index load_sparse(const Datum& datum, const std::span<const Index>* rows, Slot<R
   }
   SparsePattern& pattern = *(slot.pattern = &slot.own_pattern);
   pattern.has_transpose = false;
+  pattern.has_order = {};
   slot.factor.reset();
   slot.value = room(slot.notes, entries);
   SparseIndex* columns = room(pattern.columns, entries);

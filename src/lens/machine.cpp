@@ -22,7 +22,7 @@ void dispatch(const Call<Real>& call, bool forwards) {
   const Op op = call.step.op;
   if (op == Op::custom) return run_family<Customs<Real>>(call, forwards);
   if (is_loss(op)) return run_family<Losses<Real>>(call, forwards);
-  if (op >= Op::patches) return run_family<Windows<Real>>(call, forwards);
+  if (op >= Op::patches || call.step.convolves) return run_family<Windows<Real>>(call, forwards);
   if (op >= Op::gather || op == Op::stop_gradient) {
     return run_family<Rearrangements<Real>>(call, forwards);
   }

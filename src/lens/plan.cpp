@@ -235,7 +235,7 @@ std::string Plan::describe() const {
   std::string text;
   Index place = 0;
   for (const PlanStep& step : schedule_of(*engine_).steps) {
-    text += concat(place++, ": ", op_name(step.op));
+    text += concat(place++, ": ", step.convolves ? "convolve" : op_name(step.op));
     if (detail::is_leaf(step.op) && step.op != Op::constant) text += concat(" '", step.label, "'");
     for (const Index input : step.inputs) text += concat(" %", input);
     const detail::Finishing& finishing = step.finishing;

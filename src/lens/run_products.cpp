@@ -45,6 +45,25 @@ void transpose_pattern(SparsePattern& pattern, const ValueShape& shape) {
   pattern.has_transpose = true;
 }
 
+constexpr Index kOrderedRows = 240;
+
+/// Sorts each run of kOrderedRows rows by length, by counting.
+void order_rows(const SparseIndex* starts, Index rows, SparseIndex* order) {
+  constexpr SparseIndex kLongest = 127;
+  for (Index first = 0; first < rows; first += kOrderedRows) {
+    const Index end = std::min(rows, first + kOrderedRows);
+    const auto length = [&](Index row) {
+      return std::min(starts[row + 1] - starts[row], kLongest);
+    };
+    std::array<SparseIndex, kLongest + 2> places{};
+    for (Index row = first; row < end; ++row) ++places[length(row) + 1];
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    for (Index row = first; row < end; ++row) {
+      order[first + places[length(row)]++] = static_cast<SparseIndex>(row);
+    }
+  }
+}
+
 /// The values of the transpose, or none if the matrix is its own.
 template <class Real>
 Buffer<Real> transpose_values(const Slot<Real>& a) {
@@ -93,8 +112,9 @@ void multiply_left(const Call<Real>& call, bool transposed, Strided<Real> x, Rea
   const Index rows = transposed ? a.cols() : a.rows();
   const kernels::Finish<Real> finishing = Entrywise<Real>::finishing(call);
   // Blocks of rows are finished while they are still in the first cache.
-  const auto by_rows = [&](Index work, const auto& multiply) {
-    const Index block = finish ? std::max<Index>(4096 / (x.cols + 1) / 24, 4) * 24 : rows;
+  const auto by_rows = [&](Index work, Index multiple, const auto& multiply) {
+    const Index block =
+        finish ? ceil_div(std::max<Index>(4096 / (x.cols + 1), 96), multiple) * multiple : rows;
     const auto run = [&](Index begin, Index end) {
       for (; begin < end; begin += block) {
         const Index stop = std::min(end, begin + block);
@@ -102,7 +122,7 @@ void multiply_left(const Call<Real>& call, bool transposed, Strided<Real> x, Rea
         if (finish) call.kernels.finish(finishing, out, out, begin, stop);
       }
     };
-    for_blocks(rows, work, call.monitor, run, 24);
+    for_blocks(rows, work, call.monitor, run, multiple);
   };
   if (a.shape->kind == ValueKind::sparse) {
     kernels::SparseProduct<Real> product = sparse_factor(call, transposed);
@@ -110,9 +130,16 @@ void multiply_left(const Call<Real>& call, bool transposed, Strided<Real> x, Rea
     product.out = out;
     product.cols = x.cols;
     product.accumulate = accumulate;
-    return by_rows(vectors_in(2 * a.size() + 8 * rows, x.cols), [&](Index begin, Index end) {
-      call.kernels.sparse_product(product, begin, end);
-    });
+    const bool has_short_rows = vectors_in(a.size(), x.cols) < 256 * rows;
+    if (has_short_rows) {
+      const int side = product.starts == a.pattern->starts.data() ? 0 : 1;
+      SparseIndex* order = room(a.pattern->orders[side], rows);
+      if (!std::exchange(a.pattern->has_order[side], true)) order_rows(product.starts, rows, order);
+      product.order = order;
+    }
+    return by_rows(
+        vectors_in(2 * a.size() + 8 * rows, x.cols), has_short_rows ? kOrderedRows : 1,
+        [&](Index begin, Index end) { call.kernels.sparse_product(product, begin, end); });
   }
   if (a.shape->kind == ValueKind::map) {
     const Matrix result = (transposed ? a.maps->transposed : a.maps->apply)(
@@ -125,7 +152,7 @@ void multiply_left(const Call<Real>& call, bool transposed, Strided<Real> x, Rea
       out[i] = (accumulate ? out[i] : 0) + static_cast<Real>(result.values()[i]);
     }
   } else if (finish && x.col_step == 1 && x.rows * x.cols <= 8192) {
-    return by_rows(vectors_in(rows * (x.rows + 16) / 2, x.cols), [&](Index begin, Index end) {
+    return by_rows(vectors_in(rows * (x.rows + 16) / 2, x.cols), 24, [&](Index begin, Index end) {
       const Strided<Real> block{a.value + begin * a.cols(), end - begin, a.cols()};
       call.kernels.dense_product(product_of(block, x, out + begin * x.cols, false));
     });

@@ -191,6 +191,13 @@ bool needs_argument(const Finishing& finishing) {
 
 /// Makes `host` do the work of `next` too, if it can.
 bool absorb(PlanStep& host, PlanStep& next, const std::vector<PlanStep>& steps) {
+  if (host.op == Op::patches && next.op == Op::matmul) {
+    next.inputs[0] = host.inputs[0];
+    next.attributes = host.attributes;
+    next.convolves = true;
+    host = next;
+    return true;
+  }
   Finishing& finishing = host.finishing;
   const bool is_product = host.op == Op::matmul || host.op == Op::matmul_transposed;
   if (!(is_product || host.op == Op::add || is_activation(host.op)) || finishing.rate > 0 ||
@@ -245,6 +252,8 @@ void Schedule::update_shape(PlanStep& step, std::vector<ValueShape>& scratch) co
   for (const Index input : step.inputs) scratch.push_back(steps[input].shape);
   const auto operands = std::span(scratch).first(scratch.size() - (step.finishing.bias ? 1 : 0));
   try {
+    if (step.convolves)
+      operands[0] = result_shape(Op::patches, step.attributes, nullptr, operands.first(1));
     step.shape = result_shape(step.op, step.attributes, step.primitive.get(), operands);
     if (step.finishing.bias && scratch.back().cols != step.shape.cols) {
       reject("a bias of ", describe(scratch.back()), " does not fit ", describe(step.shape), ".");

@@ -31,6 +31,8 @@ struct PlanStep {
   std::string label{};  ///< A leaf's name, or the start of an error message.
   Index node = 0;       ///< Where in the net it comes from.
   ValueShape shape{};
+  /// A matmul whose left factor is the patches of its first input, by the window in `attributes`.
+  bool convolves = false;
   Finishing finishing{};  ///< Activations and dropout consist of this alone.
 
   bool learned = false;         ///< It depends on a parameter or on dropout.

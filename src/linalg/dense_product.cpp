@@ -7,8 +7,8 @@
 namespace cofacet {
 namespace {
 
-constexpr Index kBlockRows =
-    192;  // A multiple of every tile's height, and enough to repay packing.
+constexpr Index kMostBlockRows = 384;  // Enough to repay packing.
+constexpr Index kTileRows = 24;        // A multiple of every tile's height.
 constexpr Index kSmallResult = Index{1} << 14;
 constexpr Index kMostParts = 64;
 
@@ -58,18 +58,21 @@ void dense_product(Strided<Real> a, Strided<Real> b, Real* out, bool accumulate,
   if (a.rows * b.cols <= kSmallResult && a.cols >= 1024) {
     return multiply_in_parts(whole, work, scratch, monitor);
   }
-  const Index row_blocks = ceil_div(a.rows, kBlockRows);
+  const Index most_rows =
+      b.cols > 2 * kernels::kProductColumns ? kMostBlockRows : kMostBlockRows / 4;
+  const Index block_rows = ceil_div(a.rows, ceil_div(a.rows, most_rows) * kTileRows) * kTileRows;
+  const Index row_blocks = ceil_div(a.rows, block_rows);
   const Index block_cols = kernels::kProductColumns * (row_blocks < 8 ? 1 : 4);
   const Index col_blocks = ceil_div(b.cols, block_cols);
   detail::for_blocks(row_blocks * col_blocks, work, monitor, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      const Index row = i / col_blocks * kBlockRows;
+      const Index row = i / col_blocks * block_rows;
       const Index col = i % col_blocks * block_cols;
       kernels::DenseProduct<Real> block = whole;
       block.a.data += row * a.row_step;
       block.b.data += col * b.col_step;
       block.out += row * b.cols + col;
-      block.rows = std::min(kBlockRows, a.rows - row);
+      block.rows = std::min(block_rows, a.rows - row);
       block.cols = std::min(block_cols, b.cols - col);
       kernels.dense_product(block);
     }

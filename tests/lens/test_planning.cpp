@@ -191,6 +191,25 @@ BOOST_AUTO_TEST_CASE(pruning_reordering_and_fusing_change_nothing) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_fused_convolution_equals_the_product_with_its_patches) {
+  for (int seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    const auto from = [&](Index least, Index count) { return least + random.below(count); };
+    const Index height = from(3, 12);
+    const Index width = from(3, 12);
+    const Feed feed{{"x", normal(from(1, 30), height * width * from(1, 20), random)}};
+    const SlidingWindow window{from(2, 2), from(2, 2), from(1, 2), from(1, 2),
+                               from(0, 2), from(0, 2), from(0, 2), from(0, 2)};
+    const Expr weight = parameter("W", {.cols = from(1, 40)});
+    const Net net(
+        {tanh(matmul(patches(as_images(input("x"), height, width), window), weight) + bias())});
+    PlanOptions plain = exactly({"x"});
+    plain.fuse = false;
+    BOOST_CHECK(Plan(net, feed).describe().find("convolve") != std::string::npos);
+    check_same(outcome(net, feed, plain), outcome(net, feed, exactly({"x"})), 1e-12);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_plan_prunes_folds_and_fuses) {
   const std::vector<SparseEntry> path{{0, 1, 1}, {1, 2, 1}, {2, 3, 1}, {3, 4, 1}};
   const Feed feed{{"A", from_entries(5, 5, path)},

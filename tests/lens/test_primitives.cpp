@@ -95,6 +95,7 @@ Exprs every_use(Index cols, Feed& feed, Random& random) {
           gather(x, top_k(x, parts, 2)), to_dense(a),
           matmul(with_entries(a, segment_softmax(scores, row_segments(a))), x),
           flatten(patches(images, window)), window_max(images, window), window_mean(images, window),
+          window_max(images, {2, 2, 2, 2}), window_mean(as_images(reshape(x, 1, kInferred), 2, 6), {2, 2, 2, 2}),
           relu(matmul(patches(images, window), parameter("kernel", {.cols = 3})) + bias()),
           mse(x, y), mse(x, row, mask), mae(x, y), mae(x, y, masks), binary_cross_entropy(x, y),
           binary_cross_entropy(x, y, mask), cross_entropy(x, labels), cross_entropy(x, labels, mask),

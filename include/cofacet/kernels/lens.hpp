@@ -24,6 +24,9 @@ struct DenseProduct {
   Index depth;
   Index cols;
   bool accumulate;
+  /// If set, these replace the steps of `a`: entry (i, k) is at row_offsets[i] + col_offsets[k].
+  const Index* row_offsets = nullptr;
+  const Index* col_offsets = nullptr;
 };
 
 /// Splitting a dense product at multiples of this many columns leaves its rounding as it is.
@@ -36,6 +39,9 @@ struct SparseProduct {
   const std::int32_t* columns;
   const Real* values;
   const std::int32_t* places;  ///< Null, or where in `values` each entry is.
+  /// Null, or the rows in an order that puts those of like length together, so that loops end when
+  /// the processor expects it. A range of rows is then a range of this list.
+  const std::int32_t* order;
   const Real* x;
   Real* out;
   Index cols;
@@ -139,9 +145,9 @@ struct LensKernels {
 
   /// Of one image.
   void (*slide)(WindowJob job, const Sweep& sweep, const Real* image, Real* out);
-  /// Adds to `image_gradient`.
+  /// Sets `image_gradient`, or adds to it.
   void (*unslide)(WindowJob job, const Sweep& sweep, const Real* image, const Real* out,
-                  const Real* gradient, Real* image_gradient);
+                  const Real* gradient, Real* image_gradient, bool accumulate);
 
   void (*update)(const Update<Real>& update, Index begin, Index end);
 };
