@@ -3,7 +3,7 @@ project(cofacet_examples LANGUAGES CXX)
 
 find_package(cofacet 0.1 REQUIRED)
 
-foreach(example find_loop mesh_tour)
+foreach(example find_loop mesh_tour train_net)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE cofacet::cofacet)
 endforeach()
