@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._complex import Complex
 from .._drawing import BOUNDARY_HUE, DEFECT_COLOR, JUNCTION_HUE, PIECE_COLORS, RIM_COLOR
+from .._forest.result import Forest
 from .._progress import progress_bar
 from .._read import CellData
 from .._strata_outline import DefectGroup, ShapeCount, defect_groups
@@ -86,6 +87,11 @@ class ComplexAnalysis(Analysis):
     """The strata, counted by shape."""
     strata_sketch: str = ""
     """Empty unless there are several strata."""
+    forest: Forest | None = None
+    """Of a graph: how groups of nodes join as edges enter, with at most 24 leaves, and with a bar
+    for every loop. A leaf starts when its group holds 1% of the nodes."""
+    forest_weight: str = ""
+    """What the edges enter by: "given" or "max", as in `graph_forest`."""
 
     @cached_property
     def _defects(self) -> list[DefectGroup]:

@@ -78,6 +78,8 @@ class Cycle:
     """Its cycle, of shape (s, degree + 1)."""
     parts: tuple[NDArray[np.int64], ...]
     """For a loop, the rows of each of its closed paths, in order. For a void, all its rows."""
+    piece: int | None = field(default=None, kw_only=True)
+    """The piece that it belongs to; -1 if it runs through several. None if saved without it."""
 
     @property
     def rows(self) -> NDArray[np.int64]:
@@ -94,6 +96,20 @@ class Cycle:
         )
 
 
+@dataclass(frozen=True)
+class Swing:
+    """How one column varies around a loop, in its own units."""
+
+    column: str
+    share: float
+    """Of its variance among the rows near the loop, the part that the angle explains."""
+    low: float
+    """This and the next are its least and greatest mean on an arc of the loop."""
+    high: float
+    peak: float
+    """The angle at which it is high."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Feature(Cycle):
     """A loop or void that stands out among rows."""
@@ -105,6 +121,8 @@ class Feature(Cycle):
     angles: NDArray[np.float64] | None = None
     """For each row used, its angle around a loop, in [0, 2 pi); NaN if no path joins them. None
     for a void, and for a loop that gives no row an angle."""
+    swings: tuple[Swing, ...] = ()
+    """The columns that vary around a loop, the clearest first; at most 10."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +166,101 @@ class Strata:
         return f"Strata(dims={self.dims}, junctions={self.junctions}, score={self.score:.2f})"
 
 
+@dataclass(frozen=True)
+class Contrast:
+    """How one column sets a cluster apart, in its own units."""
+
+    column: str
+    mean: float
+    other_mean: float
+    """In the rows of all other clusters."""
+    effect: float
+    """The difference of the two, in standard deviations."""
+
+
+@dataclass(frozen=True)
+class Component:
+    """One Gaussian of the mixture that the clusters are made of."""
+
+    cluster: int
+    """The one that holds most of its rows, or -1."""
+    size: int
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A column of text or codes that was not used, and yet goes with the clusters.
+
+    It is measured on the shown rows that have a cluster and a value.
+    """
+
+    column: str
+    index: float
+    """The adjusted Rand index: 1 if both group the rows alike, and about 0 by chance."""
+    values: tuple[str, ...]
+    """The commonest in each cluster."""
+    shares: tuple[float, ...]
+    """Of each cluster's rows, those with that value."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clusters:
+    """The groups of rows between which the density dips. Each lies within one piece."""
+
+    labels: NDArray[np.int64]
+    """For each row used, its cluster, counted from 0 by falling size; -1 for noise."""
+    sizes: tuple[int, ...]
+    """One size means that no clusters stand out."""
+    contrasts: tuple[tuple[Contrast, ...], ...]
+    """For each cluster, up to 5 columns that set it apart, the clearest first."""
+    agreements: tuple[Agreement, ...]
+    """The best first; at most 3."""
+    components: tuple[Component, ...]
+    component_labels: NDArray[np.int64]
+    """For each row used, its likeliest component."""
+    doubts: NDArray[np.float64]
+    """For each row used, the probability that it belongs to another cluster."""
+    noise_scores: NDArray[np.float64]
+    """For each row used, minus its log density, less the median of that."""
+    doubtful_rows: NDArray[np.int64]
+    """Up to 10 rows with a doubt over 0.1, the most doubtful first."""
+    outlying_rows: NDArray[np.int64]
+    """The 10 rows of highest noise score, falling."""
+    n_joined: int
+    """The dips that were passed over, since they lie along a loop, a void or a junction's arms."""
+    standardized: bool
+    principal_components: int
+    """How many the mixture was fitted on, or 0 if on the columns."""
+    n_fitted: int
+    """The number of rows that it was fitted to."""
+
+    @property
+    def n_noise(self) -> int:
+        return len(self.labels) - sum(self.sizes)
+
+    def __repr__(self) -> str:
+        return f"Clusters(sizes={self.sizes}, n_noise={self.n_noise})"
+
+
+@dataclass(frozen=True)
+class Faithfulness:
+    """What a picture keeps of the data and its findings, measured on the shown rows."""
+
+    stress: float
+    """This and the next two are as in `Fidelity`."""
+    trustworthiness: float
+    continuity: float
+    loops_kept: tuple[bool, ...]
+    """For each of the result's loops, whether it goes round a hole of its own in the picture."""
+    pieces_kept: tuple[bool, ...]
+    """For each piece, whether a gap parts it from all larger ones."""
+    clusters_kept: tuple[bool, ...]
+    """For each cluster, whether its rows lie mostly among each other."""
+    loops_invented: int
+    """The holes that stand out in the picture, and are no findings."""
+    pieces_invented: int
+
+
 @dataclass(frozen=True, eq=False)
 class Picture:
     """The rows in two dimensions."""
@@ -155,9 +268,14 @@ class Picture:
     coordinates: NDArray[np.float64]
     """Shape (number of rows used, 2)."""
     method: str
-    """"columns", "pca", "mds", or "graph_mds" for the lengths of shortest paths."""
+    """The simple ones are "columns", "pca", "mds" for classical scaling, and "graph_mds" for that
+    of shortest paths. The fitted ones are "stress" for metric MDS, "loops" and "tsne"."""
     share: float
-    """How much it shows, from 0 to 1: of the variance, or for MDS of the absolute eigenvalues."""
+    """How much it shows, from 0 to 1: of the variance, for classical scaling of the absolute
+    eigenvalues, and for a fitted picture of the squared distances."""
+    fidelity: Faithfulness | None = None
+    """None for "columns", which hides nothing, and for sparse distances and complexes."""
+    methods_tried: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from .._atomic import atomic_write
 from .._escape import printable
+from .._forest.result import Forest
 from .._storage import Storable
 from . import export, plain, words
-from .parts import Barcode, Coloring, Feature, Picture, Pieces, Source, Strata
+from .parts import Barcode, Clusters, Coloring, Feature, Picture, Pieces, Source, Strata
 from .story import Story
 
 
@@ -121,6 +122,11 @@ class TableAnalysis(Analysis):
     colorings: tuple[Coloring, ...]
     strata: Strata | None = None
     """None only if it was saved without them."""
+    clusters: Clusters | None = None
+    """None for distances."""
+    forest: Forest | None = None
+    """How groups of rows join as the distance grows, with at most 24 leaves. A leaf starts when its
+    group holds 1% of the rows. The vertices are the rows used, and the bars those of `features`."""
 
     @property
     def incomplete_rows(self) -> NDArray[np.int64]:

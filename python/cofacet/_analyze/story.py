@@ -11,6 +11,7 @@ from .._plural import series
 
 _LINE_WIDTH = 96
 _FEATURES_IN_SUMMARY = 5
+_DETAILS_IN_SUMMARY = 10
 _ROWS_IN_PREVIEW = 16
 _MAX_ROWS_LISTED = 5000
 
@@ -30,6 +31,8 @@ class Card:
     details: Sequence[str] = ()
     sketch: str = ""
     """The address of its picture, unless the report's script draws one."""
+    remarks: Sequence[str] = ()
+    """On its piece, and the columns that vary around it."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Finding:
     claim: str
     evidence: str
     cards: Sequence[Card] = ()
+    details: Sequence[str] = ()
+    """Further sentences, such as one for each cluster."""
+    topic: str = ""
+    """"clusters" and "noise" for those two findings."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,7 @@ class Story:
     cards_title: str
     legend: dict[str, int] = field(default_factory=dict)
     """The hue of each kind of mark in that picture."""
+    forest_caption: str = ""
 
     @property
     def cards(self) -> list[Card]:
@@ -73,7 +81,9 @@ class Story:
         for finding in self.findings:
             lines += _wrap(f"{finding.claim} {finding.evidence}", "* ")
             for card in finding.cards[:_FEATURES_IN_SUMMARY]:
-                lines += _wrap(card.sentence, "    ")
+                lines += _wrap(" ".join([card.sentence, *card.remarks]), "    ")
+            for detail in finding.details[:_DETAILS_IN_SUMMARY]:
+                lines += _wrap(detail, "    ")
         for caution in self.cautions:
             lines += _wrap(caution, "! ")
         lines.append("")
