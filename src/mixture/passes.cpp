@@ -16,6 +16,12 @@ constexpr double kLazyGain = 0.02;
 constexpr Index kMostLazySteps = 8;
 constexpr Index kPassesBetweenTries = 5;
 
+/// All that a request needs of it.
+Mixture without_covariances(Mixture mixture) {
+  mixture.covariances = std::vector<double>();
+  return mixture;
+}
+
 class Passes {
  public:
   Passes(MixtureSource& source, const MixtureOptions& options, MixtureFit& fit)
@@ -76,8 +82,10 @@ class Passes {
 
   /// An E-step on all rows and an M-step. Returns the change of the bound.
   double full_pass(bool splits) {
+    request_ = {};  // The last pass's memory goes first.
+    sums_ = std::vector<double>();
     request_ = {.step = splits ? MixtureStep::split : MixtureStep::full,
-                .mixture = fit_.mixture,
+                .mixture = without_covariances(fit_.mixture),
                 .centres = fit_.mixture.means,
                 .cut = kExpressive,
                 .cut_row = std::numeric_limits<Index>::max()};
@@ -99,13 +107,13 @@ class Passes {
 
   void lazy_steps() {
     request_.step = MixtureStep::lazy;
-    request_.anchor = request_.mixture;
+    request_.anchor = std::move(request_.mixture);
     const double entropy = sums_[kLikelihood] - sums_[kExpressiveLikelihood] -
                            expected_likelihood(settled(), request_.anchor);
     double first_gain = 0;
     std::int32_t steps = 0;
     while (steps < kMostLazySteps) {
-      request_.mixture = fit_.mixture;
+      request_.mixture = without_covariances(fit_.mixture);
       std::vector<double> sums = source_.ask(request_);
       const double frozen = entropy + expected_likelihood(settled(), fit_.mixture);
       const double gain = raise_bound((frozen + sums[kLikelihood]) / source_.weight());
