@@ -170,7 +170,7 @@ class Complex(Solving, Storable):
     def star(self, cell: Cochain) -> Cochain: ...
     @overload
     def star(self, cell: Any) -> Self: ...
-    def star(self, cell: Any) -> Self | Cochain:
+    def star(self, cell: Any) -> Any:
         """Return the `hodge_star` of a cochain, or the closed star of a cell, a list of vertices.
 
         That is the cells that have it as a face, with their faces.

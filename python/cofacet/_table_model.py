@@ -45,7 +45,7 @@ class Feature:
         """A missing number counts as the mean, and a missing or new word as no level."""
         if self.levels is not None:
             texts = np.array(list(map(cell_text, column.values.tolist())), dtype=object)
-            return np.equal.outer(texts, np.array(self.levels, dtype=object))
+            return np.asarray(texts[:, np.newaxis] == np.array(self.levels, dtype=object))
         if not column.is_numeric:
             raise ValueError(column.flaw or f"Column {column.name!r} holds text, not numbers.")
         if len(infinite := np.flatnonzero(np.isinf(column.values))):
@@ -53,7 +53,7 @@ class Feature:
                 f"{table.origin.of_row(infinite[0])}: column {column.name!r} is infinite. Correct "
                 "the cell, mark it as missing, or exclude the column."
             )
-        return np.nan_to_num((column.values - self.center) / self.scale)[:, np.newaxis]
+        return np.reshape(np.nan_to_num((column.values - self.center) / self.scale), (-1, 1))
 
 
 def encode(features: Sequence[Feature], table: Table) -> Any:
@@ -127,7 +127,7 @@ class TableModel(Storable):
     def _decided(self, outputs: NDArray[Any]) -> NDArray[Any]:
         if self.classes is None:
             return outputs
-        return np.array(self.classes, dtype=object)[outputs.argmax(axis=1)]
+        return np.asarray(np.array(self.classes, dtype=object)[outputs.argmax(axis=1)])
 
     def _state(self) -> dict[str, Any]:
         features = None if self.features is None else list(map(vars, self.features))
@@ -137,4 +137,6 @@ class TableModel(Storable):
     def _from_state(cls, state: dict[str, Any]) -> Self:
         listed = state["features"]
         features = None if listed is None else [Feature(**feature) for feature in listed]
-        return cls(**state | {"features": features, "unit": Feature(**state["unit"])})
+        return cls(
+            state["network"], state["target"], state["classes"], features, Feature(**state["unit"])
+        )

@@ -1,13 +1,16 @@
 """A saved file of each kind still opens. Run this file to write those of a new kind."""
 
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import sparse
+from typer.testing import CliRunner
 
 import cofacet as cf
 from cofacet import nn
+from cofacet._cli import app
 from cofacet._storage import Storable
 
 FOLDER = Path(__file__).parent / "saved"
@@ -53,6 +56,23 @@ def small_net():
 def on_ones(net):
     weights = {name: np.ones_like(w) for name, w in net.init(RECTANGLE, A=np.eye(4)).items()}
     return net(RECTANGLE, weights=weights, A=np.eye(4))
+
+
+def nodes(model):
+    classifier = cf.NodeClassifier(model, hidden=8, random_state=0)
+    return classifier.fit(np.eye(4), [5, -1, 7, -1], cf.Graph([[0, 1], [2, 3]], 4))
+
+
+def labelled(model):
+    return model.predict(np.eye(4), cf.Graph([[0, 1], [2, 3]], 4))
+
+
+def table_model():
+    with tempfile.TemporaryDirectory() as folder:
+        table, model = Path(folder, "table.csv"), Path(folder, "model")
+        table.write_text("x,c,label\n0.5,a,yes\n9.5,b,no\n")
+        CliRunner().invoke(app, ["train", str(table), "--model", "linear", "--save", str(model)])
+        return cf.load(model)
 
 
 def vectors(model):
@@ -140,6 +160,17 @@ KINDS = {
         lambda: cf.fidelity(CIRCLE, CIRCLE[:, :1]),
         lambda f: [f.stress, *f.distortion, *f.loops[0].source, len(f.sentences())],
     ),
+    "node_classifier": (lambda: nodes("gcn"), labelled),
+    "node_attention": (lambda: nodes("gat"), labelled),
+    "path_predictor": (
+        lambda: cf.PathPredictor([4], learning_rate=0.1, random_state=0).fit([[*"abc"]], graph()),
+        lambda model: model.score([[*"cba"]], graph()),
+    ),
+    "fit": (
+        lambda: cf.solve(2 * mesh().unknown(1), flow()),
+        lambda fit: [*fit["unknown"].flat, fit.status == "solved"],
+    ),
+    "table_model": (table_model, lambda m: m.predict({"x": [1, 8], "c": [*"ab"]}) == "yes"),
     "table_analysis": (lambda: cf.analyze(CIRCLE), lambda r: len(r.loops)),
     "mesh_analysis": (lambda: cf.analyze(mesh()), lambda r: r.complex.shape),
     "image_analysis": (lambda: cf.analyze(IMAGE, kind="image"), lambda r: r.persistence[1]),

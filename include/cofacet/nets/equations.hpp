@@ -67,7 +67,8 @@ struct EquationFit {
 ///
 /// If that leaves them affine in the unknowns, it gives the best fit of least norm: by the solvers
 /// of poisson.hpp for (a L + b) x = f, and otherwise by LSQR. If not, it runs damped Gauss-Newton
-/// or, beyond 2,000 unknowns, L-BFGS, from standard normal starts, and keeps the best.
+/// or, if the Jacobian is both large and dense, L-BFGS, from standard normal starts, and keeps the
+/// best.
 /// @throws std::invalid_argument if there is no unknown, or shapes or types do not fit.
 [[nodiscard]] EquationFit solve(const std::vector<Equation>& equations,
                                 const EquationOptions& options = {});

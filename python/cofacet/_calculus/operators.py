@@ -86,7 +86,9 @@ class Operators(Measured):
         """Minus the `codifferential` of a 1-cochain, or the operator: what leaves each vertex."""
         if a is None:
             return -self.codifferential(1)
-        return self.codifferential(1)(-a if is_expression(a) else -as_cochain("a", a))
+        if not _is_value(a):
+            as_cochain("a", a)
+        return self.codifferential(1) @ -a
 
     def unknown(
         self, k: int, channels: int = 1, *, dual: bool = False, name: str = "unknown"
@@ -265,8 +267,13 @@ def _type_of(a: Any, dual: bool) -> tuple[int, bool]:
     return _degree_of(a), a.dual if isinstance(a, Cochain) else bool(dual)
 
 
-def _applied(operator: Operator, a: Any) -> Any:
-    return operator(a) if isinstance(a, Cochain) or is_expression(a) else operator
+def _applied(operator: Operator, a: Value | int) -> Value | Operator:
+    result: Value | Operator = operator(cast(Any, a)) if _is_value(a) else operator
+    return result
+
+
+def _is_value(a: Any) -> bool:
+    return isinstance(a, Cochain) or is_expression(a)
 
 
 def _at_cells(at: Any) -> bool:

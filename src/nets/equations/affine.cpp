@@ -52,11 +52,12 @@ struct Helmholtz {
 std::optional<Helmholtz> recognize(AffineSystem& system, const Geometry& geometry, int k,
                                    Index channels, Monitor& monitor) {
   constexpr double kAgrees = 1e-11;
+  constexpr double kRounding = 1e-14;
   const Complex& complex = geometry.complex();
   Matrix probe(complex.size(k), channels);
   Random random(0);
   for (double& value : probe.values()) value = random.normal();
-  const std::span<const double> v = probe.values();
+  const std::span<double> v = probe.values();
   std::vector<double> image(v.size());
   system.apply(v, image);
 
@@ -68,24 +69,27 @@ std::optional<Helmholtz> recognize(AffineSystem& system, const Geometry& geometr
   if (k < complex.dim()) add(codifferential(geometry, k + 1), exterior_derivative({complex, k}));
   if (k > 0) add(exterior_derivative({complex, k - 1}), codifferential(geometry, k));
 
-  const auto inner = [&](auto& a, auto& b) { return dot(a, b, monitor); };
-  const auto fits = [&](const Helmholtz& form) {
-    const double misfit = sum_over(std::ssize(v), monitor, [&](Index i) {
-      return std::pow(image[i] - form.factor * laplacian[i] - form.shift * v[i], 2);
-    });
-    return form.factor != 0 && misfit <= kAgrees * kAgrees * inner(image, image);
+  const auto norm = [&](std::span<const double> a) { return std::sqrt(dot(a, a, monitor)); };
+  // Takes from `from` its part along `along`, and returns the multiple that this is.
+  const auto remove = [&](std::span<double> from, std::span<const double> along) {
+    const double multiple = dot(from, along, monitor) / dot(along, along, monitor);
+    for_each_index(std::ssize(from), monitor, [&](Index i) { from[i] -= multiple * along[i]; });
+    return multiple;
   };
-  const double ll = inner(laplacian, laplacian);
-  const double lv = inner(laplacian, v);
-  const double vv = inner(v, v);
-  const double al = inner(image, laplacian);
-  const double av = inner(image, v);
-  if (const Helmholtz plain{al / ll, 0}; fits(plain)) return plain;
-  if (std::abs(av) >= (1 - kAgrees) * std::sqrt(vv * inner(image, image))) return std::nullopt;
-  const double determinant = ll * vv - lv * lv;
-  const Helmholtz shifted{(al * vv - av * lv) / determinant, (av * ll - al * lv) / determinant};
-  if (fits(shifted) && shifted.factor / shifted.shift > 0) return shifted;
-  return std::nullopt;
+  const double size = norm(image);
+  const double factor = remove(image, laplacian);
+  const double misfit = norm(image);
+  if (!std::isfinite(factor) || factor == 0) return std::nullopt;
+  if (misfit <= kRounding * size) return Helmholtz{factor, 0};
+
+  // A shift far below the norm of L still decides whether there is a solution.
+  const double overlap = remove(v, laplacian);
+  const double shift = remove(image, v);
+  if (!(norm(image) <= kAgrees * size)) return std::nullopt;
+  if (norm(image) > misfit / 2) return Helmholtz{factor, 0};
+  const Helmholtz form{factor - shift * overlap, shift};
+  const bool has_laplacian = std::abs(form.factor) * norm(laplacian) > kAgrees * size;
+  return has_laplacian && form.factor / shift > 0 ? std::optional(form) : std::nullopt;
 }
 
 std::optional<Attempt> solve_laplacian(Residuals& residuals, AffineSystem& system,
@@ -140,7 +144,7 @@ Attempt solve_affine(Residuals& residuals, std::span<double> x, const EquationOp
   const LsqrReport report =
       lsqr([&](auto in, auto out) { system.apply(in, out); },
            [&](auto in, auto out) { residuals.pull_back(in, out); },
-           [&](auto in, auto out) { residuals.weigh(in, 1, out); }, system.b(), x,
+           [&](auto in, auto out) { residuals.weigh(in, out); }, system.b(), x,
            {.tolerance = 1e-3 * options.tolerance, .max_iterations = options.max_iter}, monitor);
   return {EquationMethod::kLsqr, report.iterations, report.stop == LsqrStop::kClosest};
 }

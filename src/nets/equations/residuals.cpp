@@ -51,6 +51,28 @@ std::vector<std::string> row_types(const nn::Net& net, std::span<const nn::Value
   return types;
 }
 
+SparseMatrix metric_of(const std::vector<Residuals::Part>& parts,
+                       const std::optional<Geometry>& geometry, Monitor& monitor) {
+  std::vector<SparseEntry> entries;
+  for (const Residuals::Part& part : parts) {
+    const SparseMatrix mass = geometry && part.degree
+                                  ? geometry->positive_mass(*part.degree, monitor)
+                                  : identity_matrix(part.rows);
+    const auto place = [&](Index row, Index channel) {
+      return static_cast<SparseIndex>(part.offset + row * part.channels + channel);
+    };
+    for (Index row = 0; row < part.rows; ++row) {
+      for (Index k = mass.starts[row]; k < mass.starts[row + 1]; ++k) {
+        for (Index c = 0; c < part.channels; ++c) {
+          entries.push_back({place(row, c), place(mass.columns[k], c), mass.values[k]});
+        }
+      }
+    }
+  }
+  const Index size = parts.back().offset + parts.back().rows * parts.back().channels;
+  return from_entries(size, size, entries);
+}
+
 Expr stacked(nn::Exprs parts) {
   if (parts.size() == 1) return parts[0];
   for (Expr& part : parts) part = reshape(typed(part, ""), nn::kInferred, 1);
@@ -101,7 +123,7 @@ nn::Net without_vanishing_products(const nn::Net& net, Monitor& monitor) {
 
 Residuals::Residuals(const std::vector<Equation>& equations, const nn::Exprs& unknowns,
                      const std::optional<Geometry>& geometry, Monitor& monitor)
-    : geometry_(geometry), monitor_(monitor) {
+    : monitor_(monitor) {
   nn::Exprs differences;
   nn::Exprs right_sides;
   for (const auto& [lhs, rhs] : equations) {
@@ -120,7 +142,7 @@ Residuals::Residuals(const std::vector<Equation>& equations, const nn::Exprs& un
 
   Index size = 0;
   for (const Index node : std::span(given.outputs()).subspan(2, equations.size())) {
-    Part part{size, shapes[node].rows, shapes[node].cols, std::nullopt};
+    Part part{node, size, shapes[node].rows, shapes[node].cols, std::nullopt};
     for (int k = 0; geometry && k <= geometry->complex().dim(); ++k) {
       const CochainType type{geometry->complex(), k};
       if (types[node] != nn::row_type({type})) continue;
@@ -139,21 +161,23 @@ Residuals::Residuals(const std::vector<Equation>& equations, const nn::Exprs& un
   values_.resize(size);
   weighted_.resize(size);
 
-  const nn::Net net = without_vanishing_products(given, monitor);
-  is_affine_ = net.is_affine(0);
+  metric_ = metric_of(parts_, geometry, monitor);
+  shapes_ = shapes;
+  net_ = without_vanishing_products(given, monitor);
+  is_affine_ = net_.is_affine(0);
   plan_ = std::make_unique<nn::Plan>(
-      net, nn::Feed(), nn::PlanOptions{.precision = nn::Precision::float64, .outputs = {0, 1}});
+      net_, nn::Feed(), nn::PlanOptions{.precision = nn::Precision::float64, .outputs = {0, 1}});
 }
 
-const nn::ParameterSlot* Residuals::slot_of(Index unknown) const {
-  const auto found = std::ranges::find(slots(), unknowns_[unknown].first, &nn::ParameterSlot::name);
+const nn::ParameterSlot* Residuals::slot_of(std::string_view name) const {
+  const auto found = std::ranges::find(slots(), name, &nn::ParameterSlot::name);
   return found == slots().end() || !found->trainable ? nullptr : &*found;
 }
 
 Matrix Residuals::value_of(Index unknown, std::span<const double> x) const {
   const auto& [name, shape] = unknowns_[unknown];
   Matrix values(shape.rows, shape.cols);
-  if (const nn::ParameterSlot* slot = slot_of(unknown)) {
+  if (const nn::ParameterSlot* slot = slot_of(name)) {
     std::copy_n(x.begin() + slot->offset, values.values().size(), values.values().begin());
   } else if (const nn::Weights fixed = plan_->weights(); fixed.contains(name)) {
     values = fixed.at(name);
@@ -175,7 +199,7 @@ std::span<const double> Residuals::at(std::span<const double> x) {
 }
 
 double Residuals::squared_norm(std::span<const double> x) {
-  weigh(at(x), 1, weighted_);
+  weigh(at(x), weighted_);
   return dot(values_, weighted_, monitor_);
 }
 
@@ -183,7 +207,7 @@ double Residuals::unit() {
   std::vector<double> sides(size());
   std::vector<double> weighted(size());
   read(1, sides);
-  weigh(sides, 1, weighted);
+  weigh(sides, weighted);
   const double norm = std::sqrt(dot(sides, weighted, monitor_));
   return norm == 0 ? 1 : norm;
 }
@@ -195,35 +219,12 @@ void Residuals::pull_back(std::span<const double> y, std::span<double> out) {
 }
 
 Matrix Residuals::jacobian(std::span<const double> x) {
-  constexpr double kStep = 6e-6;  // The cube root of the rounding error.
   at(x);
-  if (size() <= std::max<Index>(2 * unknown_size(), 500)) return plan_->jacobian(0, monitor_);
-  // With many more equations than unknowns, differences by column take far fewer passes.
-  Matrix slopes(size(), unknown_size());
-  std::vector<double> moved(x.begin(), x.end());
-  for (Index j = 0; j < slopes.cols(); ++j) {
-    const double step = kStep * std::max(1.0, std::abs(x[j]));
-    for (const double sign : {1, -1}) {
-      moved[j] = x[j] + sign * step;
-      at(moved);
-      for (Index i = 0; i < size(); ++i) slopes(i, j) += sign * values_[i] / (2 * step);
-    }
-    moved[j] = x[j];
-  }
-  at(x);
-  return slopes;
+  return plan_->jacobian(0, monitor_);
 }
 
-void Residuals::weigh(std::span<const double> in, Index columns, std::span<double> out) {
-  for (const auto& [offset, rows, channels, degree] : parts_) {
-    const auto from = in.subspan(offset * columns, rows * channels * columns);
-    const auto to = out.subspan(offset * columns, from.size());
-    if (geometry_ && degree && !geometry_->has_unit_mass(*degree)) {
-      multiply(geometry_->positive_mass(*degree, monitor_), from, channels * columns, to, monitor_);
-    } else {
-      std::ranges::copy(from, to.begin());
-    }
-  }
+void Residuals::weigh(std::span<const double> in, std::span<double> out) {
+  multiply(metric_, in, 1, out, monitor_);
 }
 
 }  // namespace cofacet::detail

@@ -19,6 +19,7 @@ class Residuals {
  public:
   /// The entries of r that one equation has, row by row.
   struct Part {
+    Index node;
     Index offset;
     Index rows;
     Index channels;
@@ -33,8 +34,10 @@ class Residuals {
   [[nodiscard]] bool is_affine() const { return is_affine_; }
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
   [[nodiscard]] const std::vector<nn::ParameterSlot>& slots() const { return plan_->parameters(); }
-  /// Where the unknown of this place lies in x; null if r does not depend on it.
-  [[nodiscard]] const nn::ParameterSlot* slot_of(Index unknown) const;
+  [[nodiscard]] const nn::Net& net() const { return net_; }
+  [[nodiscard]] const std::vector<nn::ValueShape>& shapes() const { return shapes_; }
+  /// Where the unknown of this name lies in x; null if r does not depend on it.
+  [[nodiscard]] const nn::ParameterSlot* slot_of(std::string_view name) const;
   [[nodiscard]] const std::string& name_of(Index unknown) const { return unknowns_[unknown].first; }
   [[nodiscard]] Matrix value_of(Index unknown, std::span<const double> x) const;
 
@@ -51,14 +54,17 @@ class Residuals {
   /// J, a row for each entry of r.
   [[nodiscard]] Matrix jacobian(std::span<const double> x);
 
-  /// M times `columns` vectors like r, side by side.
-  void weigh(std::span<const double> in, Index columns, std::span<double> out);
+  /// M, the masses of all entries of r.
+  [[nodiscard]] const SparseMatrix& metric() const { return metric_; }
+  void weigh(std::span<const double> in, std::span<double> out);
 
  private:
   void read(Index output, std::span<double> into) const;
 
-  std::optional<Geometry> geometry_;
   Monitor& monitor_;
+  nn::Net net_;
+  std::vector<nn::ValueShape> shapes_;
+  SparseMatrix metric_;
   std::unique_ptr<nn::Plan> plan_;
   bool is_affine_ = false;
   std::vector<Part> parts_;
@@ -66,6 +72,8 @@ class Residuals {
   std::vector<double> values_;
   std::vector<double> weighted_;
 };
+
+class Linearization;
 
 /// How one method ended.
 struct Attempt {
@@ -78,8 +86,8 @@ struct Attempt {
 /// `goal`.
 Attempt solve_affine(Residuals& residuals, std::span<double> x, const EquationOptions& options,
                      Monitor& monitor);
-Attempt gauss_newton(Residuals& residuals, std::span<double> x, double goal, Index max_iter,
-                     Monitor& monitor);
+Attempt gauss_newton(Residuals& residuals, Linearization& linearization, std::span<double> x,
+                     double goal, Index max_iter, Monitor& monitor);
 Attempt descend(Residuals& residuals, std::span<double> x, double goal, Index max_iter,
                 Monitor& monitor);
 

@@ -6,15 +6,12 @@
 #include <cofacet/lens/ops.hpp>
 #include <cofacet/lens/train.hpp>
 
-#include "nets/equations/residuals.hpp"
+#include "nets/equations/linearization.hpp"
 
 namespace cofacet {
 namespace {
 
 using detail::Residuals;
-
-constexpr Index kMostNewtonUnknowns = 2000;
-constexpr Index kMostJacobianEntries = Index{1} << 24;
 
 double relative_residual(Residuals& residuals, std::span<const double> x) {
   const double norm = std::sqrt(residuals.squared_norm(x));
@@ -27,7 +24,7 @@ void set_initial(const Residuals& residuals, const nn::Exprs& unknowns,
   for (const auto& [leaf, values] : options.initial) {
     const auto found = std::ranges::find(unknowns, leaf.id(), &nn::Expr::id);
     if (found == unknowns.end()) reject("initial names something that is no unknown here.");
-    const nn::ParameterSlot* slot = residuals.slot_of(found - unknowns.begin());
+    const nn::ParameterSlot* slot = residuals.slot_of(residuals.name_of(found - unknowns.begin()));
     if (slot == nullptr) continue;
     if (values.rows() != slot->rows || values.cols() != slot->cols) {
       reject("initial has shape (", values.rows(), ", ", values.cols(), ") for ", slot->name,
@@ -42,8 +39,8 @@ void set_initial(const Residuals& residuals, const nn::Exprs& unknowns,
 detail::Attempt search(Residuals& residuals, const nn::Exprs& unknowns, std::span<double> best,
                        const EquationOptions& options, Monitor& monitor) {
   const Index n = std::ssize(best);
-  const bool small = n <= kMostNewtonUnknowns && n * residuals.size() <= kMostJacobianEntries;
-  detail::Attempt total{small ? EquationMethod::kGaussNewton : EquationMethod::kLbfgs};
+  detail::Linearization linearization(residuals, monitor);
+  detail::Attempt total{EquationMethod::kLbfgs};
   Random random(options.seed);
   std::vector<double> x(n);
   double least = HUGE_VAL;
@@ -56,9 +53,12 @@ detail::Attempt search(Residuals& residuals, const nn::Exprs& unknowns, std::spa
     }
     if (start == 0) set_initial(residuals, unknowns, options, x);
     if (std::isinf(relative_residual(residuals, x))) continue;
-    const auto method = small ? detail::gauss_newton : detail::descend;
-    const double goal = (small ? 0.01 : 0.5) * options.tolerance;
-    total.iterations += method(residuals, x, goal, options.max_iter, monitor).iterations;
+    const double tolerance = options.tolerance;
+    const detail::Attempt attempt =
+        linearization.is_affordable()
+            ? gauss_newton(residuals, linearization, x, tolerance / 100, options.max_iter, monitor)
+            : descend(residuals, x, tolerance / 2, options.max_iter, monitor);
+    total = {attempt.method, total.iterations + attempt.iterations};
     if (const double reached = relative_residual(residuals, x); reached < least) {
       least = reached;
       std::ranges::copy(x, best.begin());

@@ -98,6 +98,12 @@ def test_a_source_that_does_not_sum_to_zero(torus):
     assert_allclose(fit.residual, 7**-0.5)
 
 
+def test_a_tiny_shift_is_not_taken_for_none(torus):
+    u = torus.unknown(0)
+    fit = cf.solve(2.0**40 * torus.laplacian(u) + u, 1, tolerance=0.1)
+    assert fit.status == "solved"
+
+
 def test_a_system_with_a_fixed_value(torus):
     f, truth = torus.unknown(0), random(torus, 0)
     fit = cf.solve([(torus.d(f), torus.d(truth)), (f[:1], truth.values[0])])
@@ -105,13 +111,34 @@ def test_a_system_with_a_fixed_value(torus):
     assert_allclose(fit[truth - f].values, 0, atol=1e-9)
 
 
-@pytest.mark.parametrize(("n", "method"), [(700, "gauss_newton"), (2500, "lbfgs")])
-def test_a_cubic_reaction(n, method):
+@pytest.mark.parametrize(
+    ("n", "pull", "method"),
+    [(200, 1, "gauss_newton"), (2500, 0, "gauss_newton"), (2500, 1, "lbfgs")],
+)
+def test_a_cubic_reaction(n, pull, method):
+    """A pull towards the mean joins all vertices, which fills the Jacobian."""
     K = cf.Complex([[i, i + 1] for i in range(n - 1)])
+
+    def reaction(u):
+        local = K.laplacian(0) @ u + u + u**3
+        return local + u.mean() if pull else local
+
     u, truth = K.unknown(0), np.sin(np.arange(n))
-    fit = cf.solve(K.laplacian(u) + u + u**3, K.laplacian(0) @ truth + truth + truth**3)
+    fit = cf.solve(reaction(u), reaction(truth))
     assert (fit.status, fit.method) == ("solved", method)
     assert_allclose(fit[u].values, truth, atol=1e-5)
+
+
+def test_a_large_system_with_channels_a_weight_and_a_boundary():
+    n = 1500
+    K = cf.Complex([[i, i + 1] for i in range(n - 1)], np.arange(n)[:, None] / 2)
+    u, c = K.unknown(0, 2), nn.weight(1, 1)
+    truth = np.sin(K.points * [2, 3])
+    inside, source = np.arange(1, n - 1), K.laplacian(0) @ truth + truth + truth**3 + 0.5
+    interior = (K.laplacian(u) + u + u**3 + c)[inside], source[inside]
+    fit = cf.solve([interior, (u[:1], truth[:1]), (u[[n - 1, 700]], truth[[n - 1, 700]])])
+    assert (fit.status, fit.method) == ("solved", "gauss_newton")
+    assert_allclose(fit[c], 0.5, atol=1e-4)
 
 
 def test_few_weights_and_many_equations():
