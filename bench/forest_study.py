@@ -21,15 +21,15 @@ from forest_study_tables import FOLDS, VARIANTS, WEIGHTS, Record, tables
 
 #: The most epochs of DGCNN and of DiffPool, by rising cost.
 EPOCHS = {
-    "MUTAG": (100, 50),
-    "PTC_MR": (60, 30),
-    "IMDB-BINARY": (30, 15),
-    "IMDB-MULTI": (30, 15),
-    "PROTEINS": (30, 15),
-    "ENZYMES": (60, 30),
-    "NCI1": (30, 12),
-    "COLLAB": (8, 4),
-    "REDDIT-BINARY": (8, 4),
+    "MUTAG": (150, 80),
+    "PTC_MR": (100, 50),
+    "IMDB-BINARY": (80, 30),
+    "IMDB-MULTI": (80, 30),
+    "ENZYMES": (60, 40),
+    "PROTEINS": (60, 25),
+    "NCI1": (60, 20),
+    "COLLAB": (30, 10),
+    "REDDIT-BINARY": (15, 6),
 }
 
 
@@ -41,9 +41,9 @@ def parse() -> argparse.Namespace:
     add("--out", type=Path, default=Path("build/forest_study.jsonl"), help="the file of results")
     add("--sets", nargs="+", choices=EPOCHS, default=list(EPOCHS))
     add("--variants", nargs="+", choices=VARIANTS, default=VARIANTS)
-    add("--epochs", type=int, help="the most epochs; by default 4 to 100, by the size of the set")
+    add("--epochs", type=int, help="the most epochs; by default 6 to 150, by the size of the set")
     add("--repeats", type=int, default=1, help="runs in each fold, with other weights and holdouts")
-    add("--rate", type=float, default=0.002, help="Adam's")
+    add("--rate", type=float, default=0.001, help="Adam's")
     add("--hidden", type=int, default=32, help="the width of the graph convolutions")
     add("--clusters", type=float, nargs="+", default=[8], help="at each level of DiffPool")
     add("--k", type=float, default=0.6, help="the quantile of the sizes that SortPooling keeps")
