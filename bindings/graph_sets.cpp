@@ -92,17 +92,15 @@ nb::dict forest_fields(const Graphs& graphs, nb::handle weight, bool features, b
 std::pair<NumpyArray<Index>, NumpyArray<double>> heights_of(const Graphs& graphs,
                                                             nb::handle weight) {
   const EdgeWeighting weighting = weighting_of(weight);
-  Buffer<Index> ends;
-  Buffer<double> heights;
-  {
-    const Released released;
-    const std::vector<WeightedEdge> edges = edge_heights(graphs.views.at(0), weighting);
-    ends.reserve(2 * edges.size());
-    heights.reserve(edges.size());
-    for (const auto& [u, v, height] : edges) {
-      ends.insert(ends.end(), {u, v});
-      heights.push_back(height);
-    }
+  const auto edges = run_released(nb::none(), [&](const ProgressCallback& callback) {
+    return edge_heights(graphs.views.at(0), weighting, callback);
+  });
+  Buffer<Index> ends(2 * edges.size());
+  Buffer<double> heights(edges.size());
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    ends[2 * i] = edges[i].u;
+    ends[2 * i + 1] = edges[i].v;
+    heights[i] = edges[i].length;
   }
   return {to_numpy(std::move(ends), 2), to_numpy(std::move(heights))};
 }

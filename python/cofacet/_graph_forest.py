@@ -80,7 +80,7 @@ def warn_of_unused_weights(graphs: Sequence[Graph], weighting: Any) -> None:
 
 def forest_as_graph(forest: "Forest", labels: Sequence[str] = (), directed: bool = False) -> Graph:
     """Return the edges from children to parents, with "loops" and "height" as asked."""
-    columns = []
+    columns: list[Any] = []
     if "loops" in labels:
         if forest.max_dim < 1:
             raise ValueError("The labels 'loops' need a forest with max_dim of 1 or more.")

@@ -77,13 +77,14 @@ std::vector<GraphView> GraphSet::views() const {
   return graphs;
 }
 
-void SimpleEdges::assign(const GraphView& graph, Index number, bool keep_direction) {
+void SimpleEdges::assign(const GraphView& graph, Index number, Monitor& monitor,
+                         bool keep_direction) {
   check_sizes(graph, number);
   if (check_edges(graph, number)) {
     ends_ = graph.edges;
     weights_ = graph.weights;
   } else {
-    merge_repeats(graph, number, keep_direction);
+    merge_repeats(graph, number, monitor, keep_direction);
   }
   degrees_.assign(graph.nodes, 0);
   // A run of one first end is counted at once, so that no addition waits for the last.
@@ -94,9 +95,12 @@ void SimpleEdges::assign(const GraphView& graph, Index number, bool keep_directi
   }
 }
 
-void SimpleEdges::merge_repeats(const GraphView& graph, Index number, bool keep_direction) {
+void SimpleEdges::merge_repeats(const GraphView& graph, Index number, Monitor& monitor,
+                                bool keep_direction) {
   const Index count = std::ssize(graph.edges) / 2;
+  constexpr Index kPollPeriod = 1 << 16;
   const auto ends_of = [&](Index edge) {
+    if (edge % kPollPeriod == kPollPeriod - 1) monitor.poll();
     const Index u = graph.edges[2 * edge];
     const Index v = graph.edges[2 * edge + 1];
     return keep_direction ? std::pair(u, v) : std::pair(std::min(u, v), std::max(u, v));

@@ -39,8 +39,8 @@ class Weigher {
  public:
   explicit Weigher(const EdgeWeighting& weight) : weight_(weight) {}
 
-  std::span<WeightedEdge> operator()(const GraphView& graph, Index number) {
-    simple_.assign(graph, number);
+  std::span<WeightedEdge> operator()(const GraphView& graph, Index number, Monitor& monitor) {
+    simple_.assign(graph, number, monitor);
     const std::span<const Vertex> degrees = simple_.degrees();
     if (const auto* factors = std::get_if<DegreeWeights>(&weight_)) {
       const DegreeWeights g = *factors;
@@ -165,7 +165,7 @@ std::vector<Grown> grow_all(std::span<const GraphView> graphs, const GraphForest
   std::vector<Thinner> thinners(workers);
   std::vector<Grown> grown(count);
   const auto grow = [&](Index i, int worker) {
-    std::span<WeightedEdge> edges = weighers[worker](graphs[i], i);
+    std::span<WeightedEdge> edges = weighers[worker](graphs[i], i, monitor);
     grown[i].edges_before = std::ssize(edges);
     if (!options.loops) edges = thinners[worker](edges, graphs[i].nodes, monitor);
     MergeForest forest = merge_forest(std::vector<double>(graphs[i].nodes), edges, monitor,
@@ -179,10 +179,11 @@ std::vector<Grown> grow_all(std::span<const GraphView> graphs, const GraphForest
 }
 
 Index feature_width(std::span<const GraphView> graphs) {
-  const Index width = graphs.empty() || !graphs[0].x ? 0 : graphs[0].x->cols();
+  Index width = 0;
   for (Index i = 0; i < std::ssize(graphs); ++i) {
     const std::optional<MatrixView>& x = graphs[i].x;
     if (!x) reject("Graph ", i, " has no x for its leaves. Give it one, or ask for other labels.");
+    if (i == 0) width = x->cols();
     if (x->cols() != width) {
       reject("Graph ", i, " has ", x->cols(), " columns in x, but graph 0 has ", width, ".");
     }
@@ -192,10 +193,12 @@ Index feature_width(std::span<const GraphView> graphs) {
 
 }  // namespace
 
-std::vector<WeightedEdge> edge_heights(const GraphView& graph, const EdgeWeighting& weight) {
+std::vector<WeightedEdge> edge_heights(const GraphView& graph, const EdgeWeighting& weight,
+                                       const ProgressCallback& progress) {
   check_weighting(weight);
+  Monitor monitor(progress);
   Weigher weigher(weight);
-  const std::span<const WeightedEdge> edges = weigher(graph, 0);
+  const std::span<const WeightedEdge> edges = weigher(graph, 0, monitor);
   std::vector<WeightedEdge> sorted(edges.begin(), edges.end());
   // They come in runs of one first end.
   for (auto begin = sorted.begin(), end = begin; begin != sorted.end(); begin = end) {
@@ -210,7 +213,7 @@ Forest graph_forest(const GraphView& graph, const EdgeWeighting& weight,
   check_weighting(weight);
   Monitor monitor(progress);
   Weigher weigher(weight);
-  const std::span<const WeightedEdge> edges = weigher(graph, 0);
+  const std::span<const WeightedEdge> edges = weigher(graph, 0, monitor);
   std::vector<WeightedEdge> closing;
   MergeForest merges =
       merge_forest(std::vector<double>(graph.nodes), edges, monitor, {.edges = &closing});

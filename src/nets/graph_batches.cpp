@@ -30,7 +30,7 @@ GraphBatches::GraphBatches(std::span<const GraphView> graphs, GraphModel model,
   std::vector<MessageGraphMaker> makers(workers, {model, encoding});
   monitor.begin("preparing the graphs", std::ssize(graphs));
   for_each_graph(std::ssize(graphs), workers, monitor,
-                 [&](Index i, int worker) { graphs_[i] = makers[worker](graphs[i], i); });
+                 [&](Index i, int worker) { graphs_[i] = makers[worker](graphs[i], i, monitor); });
 }
 
 void GraphBatches::measure(std::span<const Index> members, NodeEncoding& encoding) const {

@@ -35,13 +35,13 @@ MessageGraphMaker::MessageGraphMaker(GraphModel model, const NodeEncoding& encod
       columns_(encoding.columns),
       width_(encoding.columns + (encoding.degree ? 1 : 0)) {}
 
-MessageGraph MessageGraphMaker::operator()(const GraphView& graph, Index number) {
-  simple_.assign(graph, number, graph.directed);
+MessageGraph MessageGraphMaker::operator()(const GraphView& graph, Index number, Monitor& monitor) {
+  simple_.assign(graph, number, monitor, graph.directed);
   list_messages(graph);
   copy_features(graph, number);
   add_degrees(number);
   if (model_ == GraphModel::kDgcnn) {
-    refine_colours();
+    refine_colours(monitor);
     return quotient();
   }
   MessageGraph result = whole_;
@@ -121,7 +121,7 @@ void MessageGraphMaker::add_degrees(Index number) {
 
 /// A node's colour is a hash of all that the convolutions tell it (Weisfeiler and Leman 1968), so
 /// nodes of one colour have the same row in every layer, whatever the weights.
-void MessageGraphMaker::refine_colours() {
+void MessageGraphMaker::refine_colours(Monitor& monitor) {
   const auto& [starts, columns, values, x, counts, means, squares] = whole_;
   const Index nodes = whole_.rows();
   colours_.assign(nodes, 0);
@@ -147,6 +147,7 @@ void MessageGraphMaker::refine_colours() {
       next_colours_[node] = mixed(sum);
     }
     colours_.swap(next_colours_);
+    monitor.poll();
   }
 }
 

@@ -29,13 +29,13 @@ class MessageGraphMaker {
   MessageGraphMaker(GraphModel model, const NodeEncoding& encoding);
 
   /// The features are not yet scaled. @throws std::invalid_argument, naming graph `number`.
-  [[nodiscard]] MessageGraph operator()(const GraphView& graph, Index number);
+  [[nodiscard]] MessageGraph operator()(const GraphView& graph, Index number, Monitor& monitor);
 
  private:
   void list_messages(const GraphView& graph);
   void copy_features(const GraphView& graph, Index number);
   void add_degrees(Index number);
-  void refine_colours();
+  void refine_colours(Monitor& monitor);
   void number_colours(std::vector<SparseIndex>& counts);
   [[nodiscard]] MessageGraph quotient();
   [[nodiscard]] float row_mean(Index row) const;

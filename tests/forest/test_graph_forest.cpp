@@ -1,5 +1,9 @@
 #include <boost/test/unit_test.hpp>
+#include <filesystem>
+#include <fstream>
+#include <random>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include <cofacet/complex/tu_files.hpp>
@@ -19,10 +23,15 @@ BOOST_AUTO_TEST_CASE(the_forest_of_a_kite_has_its_loop_at_the_root) {
                     std::invalid_argument);
 }
 
-BOOST_AUTO_TEST_CASE(a_set_goes_from_its_text_to_its_forests) {
-  const LabelledGraphs read = parse_tu({.name = "SET",
-                                        .edges = "1, 2\n2, 3\n3, 1\n1, 3\n4, 5\n",
-                                        .graph_indicator = "1\n1\n1\n2\n2\n2\n"});
+BOOST_AUTO_TEST_CASE(a_set_goes_from_its_files_to_its_forests) {
+  const auto folder = std::filesystem::temp_directory_path() /
+                      ("cofacet-" + std::to_string(std::random_device()()));
+  std::filesystem::create_directory(folder);
+  std::ofstream(folder / "SET_A.txt") << "1, 2\n2, 3\n3, 1\n1, 3\n4, 5\n";
+  BOOST_CHECK_THROW(static_cast<void>(read_tu(folder)), std::invalid_argument);
+  std::ofstream(folder / "SET_graph_indicator.txt") << "1\n1\n1\n2\n2\n2\n";
+  const LabelledGraphs read = read_tu(folder);
+  std::filesystem::remove_all(folder);
   const GraphForests grown = graph_forests(read.graphs.views(), {.loops = true});
   BOOST_TEST(grown.edges_before == 4);
   BOOST_TEST(grown.forests.edges == (Buffer<Index>{0, 3, 1, 3, 2, 3, 0, 3, 1, 3}));

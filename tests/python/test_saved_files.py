@@ -19,6 +19,12 @@ ANGLES = np.linspace(0, 2 * np.pi, 80, endpoint=False)
 CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 DIAGRAMS = [np.array([[0, 2], [1, 4.0]]), np.array([[1, 2.0]])]
 IMAGE = [[1, 2, 1], [3, 9, 1], [1, 1, 1]]
+SHAPES = [cf.Graph([[0, 1], [1, 2], [2, 3], [3, 4]], 5), cf.Graph([[0, 1], [0, 2], [0, 3]], 4)]
+
+
+def graph_classifier(name):
+    model = cf.GraphClassifier(name, hidden=4, max_iter=60, learning_rate=0.01, random_state=0)
+    return model.fit(SHAPES, [0, 1])
 
 
 def mesh():
@@ -171,6 +177,17 @@ KINDS = {
         lambda fit: [*fit["unknown"].flat, fit.status == "solved"],
     ),
     "table_model": (table_model, lambda m: m.predict({"x": [1, 8], "c": [*"ab"]}) == "yes"),
+    "directed_graph": (lambda: cf.Graph([[1, 0]], 2, directed=True), lambda g: g.directed),
+    "forest_transformer": (
+        lambda: cf.ForestTransformer({"min": 2}, labels="height").fit(SHAPES),
+        lambda step: [step.n_edges_out_, *step.transform(SHAPES)[0].x.flat],
+    ),
+    "dgcnn": (lambda: graph_classifier("dgcnn"), lambda model: model.predict(SHAPES)),
+    "diffpool": (lambda: graph_classifier("diffpool"), lambda model: model.predict(SHAPES)),
+    "weighting": (
+        lambda: cf.select_weighting(SHAPES * 2, [0, 1] * 2, graph_classifier("dgcnn"), cv=2),
+        lambda choice: [choice.score, *choice.scores.shape],
+    ),
     "table_analysis": (lambda: cf.analyze(CIRCLE), lambda r: len(r.loops)),
     "mesh_analysis": (lambda: cf.analyze(mesh()), lambda r: r.complex.shape),
     "image_analysis": (lambda: cf.analyze(IMAGE, kind="image"), lambda r: r.persistence[1]),

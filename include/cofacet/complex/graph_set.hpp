@@ -44,7 +44,7 @@ class SimpleEdges {
   /// time. The result may point into the graph's buffers.
   /// @throws std::invalid_argument, naming graph `number`, on an end that is no node, a weight that
   /// is negative or not finite, or an edge that is repeated with another weight.
-  void assign(const GraphView& graph, Index number, bool keep_direction = false);
+  void assign(const GraphView& graph, Index number, Monitor& monitor, bool keep_direction = false);
 
   [[nodiscard]] Index size() const { return std::ssize(ends_) / 2; }
   /// Two for each edge, by rising first end.
@@ -55,7 +55,7 @@ class SimpleEdges {
   [[nodiscard]] std::span<const Vertex> degrees() const { return degrees_; }
 
  private:
-  void merge_repeats(const GraphView& graph, Index number, bool keep_direction);
+  void merge_repeats(const GraphView& graph, Index number, Monitor& monitor, bool keep_direction);
 
   std::span<const Index> ends_;
   std::span<const double> weights_;

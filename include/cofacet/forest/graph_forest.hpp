@@ -34,7 +34,8 @@ using EdgeWeighting = std::variant<DegreeWeights, GivenWeights, DegreeFunction>;
 /// Each edge of the graph once, in lexicographic order, with the height at which it enters.
 /// @throws std::invalid_argument on a bad edge or weight.
 [[nodiscard]] std::vector<WeightedEdge> edge_heights(const GraphView& graph,
-                                                     const EdgeWeighting& weight);
+                                                     const EdgeWeighting& weight,
+                                                     const ProgressCallback& progress = {});
 
 /// The persistence forest of a graph, whose nodes are its leaves. Its loops never die.
 /// @throws std::invalid_argument on a bad edge or weight.

@@ -1,5 +1,6 @@
-"""``cofacet train``: learn a column from the others, or the labels of nodes from their graph."""
+"""``cofacet train``: learn a column from the others, the labels of nodes, or those of graphs."""
 
+from pathlib import Path
 from typing import Annotated, BinaryIO
 
 import typer
@@ -14,7 +15,8 @@ File = Annotated[
     typer.Argument(
         metavar="FILE",
         help="A table (CSV, TSV, spaces, Parquet, Excel), or an .npz with the features x, the "
-        "labels y and perhaps edges. - is standard input.",
+        "labels y and perhaps edges, or a folder or zip file of graphs in the TU format. - is "
+        "standard input.",
         show_default=False,
     ),
 ]
@@ -51,7 +53,15 @@ Model = Annotated[
     typer.Option(
         metavar="NAME",
         help="On a graph: gcn (the default), gat, sage or appnp. Without one: mlp (the default) or "
-        "linear.",
+        "linear. On a set of graphs: dgcnn (the default) or diffpool.",
+    ),
+]
+Forest = Annotated[
+    str | None,
+    typer.Option(
+        metavar="WEIGHTING",
+        help="On a set of graphs, learn from their forests: max, min, sum, squares, difference, or "
+        "best to choose by cross-validation.",
     ),
 ]
 Hidden = Annotated[int | None, typer.Option(min=1, metavar="N", help="The width of the layers.")]
@@ -88,6 +98,7 @@ def train(
     exclude: options.Exclude = None,
     task: Task = None,
     model: Model = None,
+    forest: Forest = None,
     hidden: Hidden = None,
     epochs: Epochs = None,
     rate: Rate = None,
@@ -104,14 +115,15 @@ def train(
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
 ) -> None:
-    """Train a network to predict a column of a table, or the labels of a graph's nodes.
+    """Train a network to predict a column of a table, or the labels of nodes or of whole graphs.
 
     It tests on rows that it was not trained on, beside simple baselines, and predicts every row.
     """
     from .._csv import write_table
     from .._json import encode, heading
+    from .._read_tu import is_tu_set
     from .._storage import write_result
-    from . import train_rows
+    from . import train_graphs, train_rows
     from .train_outcome import Settings
 
     outputs = {"--output": output, "--save": save, "--json": json}
@@ -124,15 +136,21 @@ def train(
     if load is not None:
         training = {"columns": columns, "exclude": exclude, "task": task, "model": model}
         sizes = {"hidden": hidden, "epochs": epochs, "rate": rate, "holdout": holdout}
-        options.refuse({**training, **sizes, "save": save}, "a model that is loaded")
+        options.refuse(
+            {**training, **sizes, "forest": forest, "save": save}, "a model that is loaded"
+        )
     reading = options.Reading(None, sheet, missing, header, decimal, encoding)
     settings = Settings(
         target, graph, key, columns, exclude, task, model, hidden, epochs, rate, holdout, seed, load
     )
-    outcome = train_rows.run(file, reading, settings)
+    if file != options.STANDARD_STREAM and is_tu_set(Path(file)):
+        outcome = train_graphs.run(file, reading, settings, forest)
+    else:
+        options.refuse({"forest": forest}, "a table")
+        outcome = train_rows.run(file, reading, settings)
 
     def write_json(stream: BinaryIO) -> None:
-        chosen = reading.by_option() | settings._asdict()
+        chosen = reading.by_option() | settings._asdict() | {"forest": forest}
         stream.write(encode(heading(chosen, outcome.sha256) | outcome.document()))
 
     options.write_outputs(
