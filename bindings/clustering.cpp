@@ -2,6 +2,7 @@
 
 #include <cofacet/forest/clustering.hpp>
 #include <cofacet/forest/forest.hpp>
+#include <cofacet/homology/significance.hpp>
 
 #include "modules.hpp"
 #include "monitored.hpp"
@@ -12,6 +13,7 @@ namespace cofacet::bindings {
 using namespace nb::literals;
 
 void bind_clustering(nb::module_& module) {
+  module.def("smallest_piece", &smallest_piece, "rows"_a);
   module.def(
       "cluster_forest",
       [](const Space& space, Index min_samples, nb::handle progress) {

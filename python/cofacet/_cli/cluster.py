@@ -16,6 +16,15 @@ File = Annotated[
         show_default=False,
     ),
 ]
+METHODS = ("mixture", "density", "single")
+Method = Annotated[
+    str,
+    typer.Option(
+        parser=lambda word: options.choice(word.lower(), METHODS),
+        metavar="|".join(METHODS),
+        help="A Gaussian mixture, or for groups of any shape a hierarchy by density or distance.",
+    ),
+]
 Clusters = Annotated[
     int | None,
     typer.Option(
@@ -64,6 +73,7 @@ Labels = Annotated[
 
 def cluster(
     file: File,
+    method: Method = "mixture",
     clusters: Clusters = None,
     covariance: Covariance = "full",
     algorithm: Algorithm = "lazy",
@@ -88,23 +98,35 @@ def cluster(
     """
     from .._json import encode, heading
     from .._read import Table
+    from .cluster_hierarchy import by_hierarchy
     from .cluster_mixture import by_mixture
     from .cluster_rows import ClusteredTable, choose_points
 
+    if method != "mixture":
+        changed = {"covariance": covariance != "full", "algorithm": algorithm != "lazy"}
+        changed["noise"] = noise
+        options.refuse({name: True for name in changed if changed[name]}, f"--method {method}")
     options.check_outputs(file, {"--labels": labels, "--json": json}, tables=["--labels"])
     reading = options.Reading(None, sheet, missing, header, decimal, encoding)
     table = reading.read(file)
     if not isinstance(table, Table):
-        raise ValueError(f"{file} holds distances, and a mixture needs a table of measurements.")
+        raise ValueError(f"{file} holds distances, and clusters need a table of measurements.")
     with naming_options():
         points, notes = choose_points(table, columns, exclude)
         tell(*(f"Note: {note}" for note in notes))
-        grouping = by_mixture(points.values, clusters, covariance, algorithm, noise, scale, seed)
+        if method == "mixture":
+            grouping = by_mixture(
+                points.values, clusters, covariance, algorithm, noise, scale, seed
+            )
+        else:
+            grouping, on_scale = by_hierarchy(points, method, clusters, scale)
+            tell(*(f"Note: {note}" for note in on_scale))
+            notes += on_scale
     found = ClusteredTable(table, points, grouping)
 
     def write_json(stream: BinaryIO) -> None:
         chosen = {"clusters": clusters, "covariance": covariance, "algorithm": algorithm}
-        chosen |= {"noise": noise, "scale": scale, "seed": seed}
+        chosen |= {"method": method, "noise": noise, "scale": scale, "seed": seed}
         named = chosen | {"columns": columns, "exclude": exclude} | reading.by_option()
         stream.write(encode(heading(named, table.sha256) | found.document() | {"notes": notes}))
 

@@ -78,3 +78,13 @@ def test_penguins_are_three_species(cofacet, data):
     species = np.array([row["species"] for row in csv.DictReader(path.read_text().splitlines())])
     assert labels.max() == 2
     assert adjusted_rand_score(species[labels >= 0], labels[labels >= 0]) > 0.9
+
+
+@pytest.mark.parametrize("arguments", [["density"], ["density", "-k", "2"], ["single", "-k", "2"]])
+def test_a_hierarchy_parts_two_rings(cofacet, tmp_path, arguments):
+    t = np.linspace(0, 4 * np.pi, 400, endpoint=False)
+    rings = np.c_[np.cos(t), np.sin(t)] * np.repeat([[1], [2]], 200, axis=0)
+    document = found(cofacet, tmp_path, rings, "--method", *arguments)
+    assert document["labels"] == [0] * 200 + [1] * 200
+    refused = cofacet("cluster", "points.npy", "--method", "single", "--noise")
+    assert (refused.exit_code, "--noise" in refused.stderr) == (2, True)
