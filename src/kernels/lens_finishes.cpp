@@ -12,10 +12,10 @@ Vector magnitude(Vector x) {
   return x < 0 ? -x : x;
 }
 
-/// exp(x) for x <= 0 or NaN.
+/// exp(x) where that is finite. NaN passes through.
 template <class Vector>
-Vector decay(Vector x) {
-  return x == x ? exponential(x) : x;
+Vector exp_or_nan(Vector x) {
+  return x < 1000 ? exponential(x) : x;
 }
 
 /// A series near 0, where the quotient would lose its digits.
@@ -23,7 +23,7 @@ template <class Vector>
 Vector hyperbolic_tangent(Vector x) {
   using Real = decltype(+x[0]);
   const Vector size = magnitude(x);
-  const Vector e = decay(-2 * size);
+  const Vector e = exp_or_nan(-2 * size);
   const Vector far = (1 - e) / (1 + e);
   const Vector x2 = x * x;
   const Vector series =
@@ -84,7 +84,7 @@ void activate(const Finish<Real>& finish, const Real* in, Real* out, Index count
       return each([](Vector x) { return hyperbolic_tangent(x); });
     case Activation::sigmoid:
       return each([=](Vector x) {
-        const Vector e = decay(-magnitude(x));
+        const Vector e = exp_or_nan(-magnitude(x));
         return (x < 0 ? e : zero + 1) / (1 + e);
       });
     case Activation::softplus:
@@ -92,7 +92,7 @@ void activate(const Finish<Real>& finish, const Real* in, Real* out, Index count
         return (x < 0 ? zero : x) + logarithm_above_one(exponential(-magnitude(x)));
       });
     case Activation::exp:
-      return each([=](Vector x) { return x > kLargestExponent ? infinity : decay(x); });
+      return each([=](Vector x) { return x > kLargestExponent ? infinity : exp_or_nan(x); });
     case Activation::soft_threshold:
       return each([=](Vector x) {
         return magnitude(x) <= first ? zero : x < 0 ? x + first : x - first;

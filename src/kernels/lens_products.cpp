@@ -201,8 +201,16 @@ template <class Real, int Vectors, bool Placed>
       multiply_sparse_rows<Real, 4, Vectors, Placed>(product, col, last, begin);
     }
   }
-  for (; begin < end; ++begin)
+  constexpr Index kAhead = 48 / Vectors;
+  for (Index fetched = product.prefetch ? product.starts[begin] : 0; begin < end; ++begin) {
+    const Index due =
+        product.prefetch ? least(product.starts[begin + 1] + kAhead, product.starts[end]) : 0;
+    for (; fetched < due; ++fetched) {
+      const Real* line = product.x + col + product.columns[fetched] * product.cols;
+      for (int v = 0; v < Vectors; ++v) __builtin_prefetch(line + v * kLanes<Real>, 0, 2);
+    }
     multiply_sparse_rows<Real, 1, Vectors, Placed>(product, col, last, begin);
+  }
 }
 
 template <class Real, bool Placed>

@@ -6,6 +6,7 @@ namespace {
 template <class Real>
 std::vector<MatrixView> input_views(const Call<Real>& call) {
   std::vector<MatrixView> views;
+  views.reserve(call.step.inputs.size());
   for (const Index input : call.step.inputs) {
     const Slot<Real>& slot = call.slots[input];
     views.emplace_back(slot.value, slot.rows(), slot.cols());

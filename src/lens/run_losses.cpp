@@ -111,10 +111,9 @@ void cross_entropy_forward(const Call<Real>& call) {
   Real* const slopes = room(call.out.notes, z.size() + 1) + 1;
   Real* const terms = room(call.work.first, 2 * z.rows());
   Real* const sums = terms + z.rows();
-  kernels::Finish<Real> map{};
-  map.cols = 1;
-  for_blocks(count, 4 * count * cols, call.monitor, [&](Index begin, Index end) {
-    kernels::Finish<Real> job = map;
+  for_blocks(count, 4 * cols * count, call.monitor, [&](Index begin, Index end) {
+    kernels::Finish<Real> job{};
+    job.cols = 1;
     for (Index i = begin; i < end; ++i) {
       const Real* scores = z.value + listed[i] * cols;
       Real top = scores[0];

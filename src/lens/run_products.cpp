@@ -9,23 +9,12 @@
 namespace cofacet::nn::detail {
 namespace {
 
+using cofacet::detail::product_of;
+
 template <class Real>
 Strided<Real> matrix(const Real* data, const Slot<Real>& like, bool transposed = false) {
   const Strided<Real> plain{data, like.rows(), like.cols()};
   return transposed ? plain.transposed() : plain;
-}
-
-template <class Real>
-kernels::DenseProduct<Real> product_of(Strided<Real> a, Strided<Real> b, Real* out,
-                                       bool accumulate) {
-  return {.a = {a.data, a.row_step, a.col_step},
-          .b = {b.data, b.row_step, b.col_step},
-          .out = out,
-          .out_step = b.cols,
-          .rows = a.rows,
-          .depth = a.cols,
-          .cols = b.cols,
-          .accumulate = accumulate};
 }
 
 void transpose_pattern(SparsePattern& pattern, const ValueShape& shape) {
@@ -46,6 +35,7 @@ void transpose_pattern(SparsePattern& pattern, const ValueShape& shape) {
 }
 
 constexpr Index kOrderedRows = 240;
+constexpr std::size_t kCacheBytes = std::size_t{16} << 20;
 
 /// Sorts each run of kOrderedRows rows by length, by counting.
 void order_rows(const SparseIndex* starts, Index rows, SparseIndex* order) {
@@ -130,7 +120,8 @@ void multiply_left(const Call<Real>& call, bool transposed, Strided<Real> x, Rea
     product.out = out;
     product.cols = x.cols;
     product.accumulate = accumulate;
-    const bool has_short_rows = vectors_in(a.size(), x.cols) < 256 * rows;
+    product.prefetch = x.rows * x.cols * sizeof(Real) > kCacheBytes;
+    const bool has_short_rows = !product.prefetch && vectors_in(a.size(), x.cols) < 256 * rows;
     if (has_short_rows) {
       const int side = product.starts == a.pattern->starts.data() ? 0 : 1;
       SparseIndex* order = room(a.pattern->orders[side], rows);

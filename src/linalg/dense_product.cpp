@@ -45,14 +45,7 @@ void dense_product(Strided<Real> a, Strided<Real> b, Real* out, bool accumulate,
     reject("dense_product: a has ", a.cols, " columns, but b has ", b.rows, " rows.");
   }
   const auto& kernels = detail::lens_kernels<Real>();
-  const kernels::DenseProduct<Real> whole{.a = {a.data, a.row_step, a.col_step},
-                                          .b = {b.data, b.row_step, b.col_step},
-                                          .out = out,
-                                          .out_step = b.cols,
-                                          .rows = a.rows,
-                                          .depth = a.cols,
-                                          .cols = b.cols,
-                                          .accumulate = accumulate};
+  const kernels::DenseProduct<Real> whole = detail::product_of(a, b, out, accumulate);
   const Index work = a.rows * (a.cols + 4) * ceil_div(b.cols * Index{sizeof(Real)}, 64) / 2;
   if (work < detail::kThreadedWork) return kernels.dense_product(whole);
   if (a.rows * b.cols <= kSmallResult && a.cols >= 1024) {

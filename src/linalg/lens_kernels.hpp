@@ -5,6 +5,7 @@
 
 #include <cofacet/core/threads.hpp>
 #include <cofacet/kernels/lens.hpp>
+#include <cofacet/linalg/dense_product.hpp>
 
 namespace cofacet::detail {
 
@@ -15,6 +16,19 @@ template <class Real>
   } else {
     return kernels::active().lens->doubles;
   }
+}
+
+template <class Real>
+kernels::DenseProduct<Real> product_of(Strided<Real> a, Strided<Real> b, Real* out,
+                                       bool accumulate) {
+  return {.a = {a.data, a.row_step, a.col_step},
+          .b = {b.data, b.row_step, b.col_step},
+          .out = out,
+          .out_step = b.cols,
+          .rows = a.rows,
+          .depth = a.cols,
+          .cols = b.cols,
+          .accumulate = accumulate};
 }
 
 /// Work is counted in vector instructions, roughly. Less than this is not worth a second thread.

@@ -234,6 +234,17 @@ BOOST_AUTO_TEST_CASE(results_do_not_depend_on_the_threads) {
   set_threads(0);
 }
 
+BOOST_AUTO_TEST_CASE(a_sparse_product_beyond_the_caches_is_right) {
+  Random random(9);
+  const SparseMatrix a = scattered(500, 70000, 2000, random);
+  const Matrix x = normal(a.cols, 33, random);
+  Matrix due(a.rows, x.cols());
+  Monitor monitor;
+  multiply(a, x.values(), x.cols(), due.values(), monitor);
+  const Net net({matmul(context("A"), input("x"))});
+  check_same({{"output", due}}, outcome(net, {{"A", a}, {"x", x.view()}}, exactly()), 1e-14);
+}
+
 BOOST_AUTO_TEST_CASE(rebinding_to_other_sizes_equals_planning_anew) {
   Random random(7);
   const Expr z = (graph_layer("f", 6) >> graph_layer("g", 3))(input("x"));

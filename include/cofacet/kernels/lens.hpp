@@ -42,6 +42,7 @@ struct SparseProduct {
   /// Null, or the rows in an order that puts those of like length together, so that loops end when
   /// the processor expects it. A range of rows is then a range of this list.
   const std::int32_t* order;
+  bool prefetch;  ///< For an x that is far larger than the caches. Only without an order.
   const Real* x;
   Real* out;
   Index cols;
