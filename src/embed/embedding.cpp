@@ -9,6 +9,7 @@
 #include <cofacet/embed/tsne.hpp>
 #include <cofacet/linalg/eigenpairs.hpp>
 
+#include "calculus/flows/polling.hpp"
 #include "embed/maps/starts.hpp"
 #include "embed/maps/structure_sum.hpp"
 #include "embed/rows.hpp"
@@ -54,10 +55,7 @@ struct Problem {
 
 Descent descend(const Problem& problem, const Parametrization& map, Index start, Monitor& outer) {
   // The steps of a start would each announce a stage of their own.
-  Monitor monitor([&](const Progress&) {
-    outer.poll();
-    return true;
-  });
+  Monitor monitor(detail::polling(outer));
   StructureSum sum(problem.space, problem.rows, problem.skeleton.unit,
                    problem.is_pooled() ? &problem.skeleton.landmarks : nullptr, problem.options,
                    monitor);

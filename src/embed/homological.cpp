@@ -5,63 +5,25 @@
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/diagram/distances.hpp>
+#include <cofacet/homology/critical_edges.hpp>
 #include <cofacet/homology/rips.hpp>
-#include <cofacet/metric/spanning_tree.hpp>
 
+#include "calculus/flows/polling.hpp"
 #include "embed/rows.hpp"
 
 namespace cofacet {
 namespace {
 
-/// The finite bars of one degree, and the edges whose lengths they are.
-struct CriticalBars {
-  std::vector<Bar> bars;
-  std::vector<WeightedEdge> births;  // Loops of length 0 in degree 0.
-  std::vector<WeightedEdge> deaths;
-};
-
-WeightedEdge longest_edge(const MetricSpace& space, std::span<const Index> simplex) {
-  WeightedEdge longest{static_cast<Vertex>(simplex[0]), static_cast<Vertex>(simplex[0]), 0};
-  for (std::size_t i = 1; i < simplex.size(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) {
-      const double length = distance_in(space, simplex[j], simplex[i]);
-      if (length <= longest.length) continue;
-      longest = {static_cast<Vertex>(simplex[j]), static_cast<Vertex>(simplex[i]), length};
-    }
-  }
-  return longest;
-}
-
-CriticalBars critical_bars(const MetricSpace& space, const Diagram& diagram, Index degree) {
-  CriticalBars critical;
-  for (Index i = 0; i < std::ssize(diagram.bars); ++i) {
-    if (is_infinite(diagram.bars[i])) continue;
-    const auto edge_of = [&](std::span<const Index> simplices, Index width) {
-      return longest_edge(space, simplices.subspan(i * width, width));
-    };
-    critical.bars.push_back(diagram.bars[i]);
-    critical.births.push_back(edge_of(diagram.birth_simplices, degree + 1));
-    critical.deaths.push_back(edge_of(diagram.death_simplices, degree + 2));
-  }
+CriticalBars finite_bars(const MetricSpace& space, Index degree, Monitor& monitor) {
+  CriticalBars critical =
+      critical_bars(space, rips(space, {.max_dim = degree}, monitor).diagrams[degree], degree);
+  // The longest come first.
+  const auto infinite = std::ranges::count_if(critical.bars, is_infinite);
+  const auto drop = [&](auto& items) { items.erase(items.begin(), items.begin() + infinite); };
+  drop(critical.bars);
+  drop(critical.births);
+  drop(critical.deaths);
   return critical;
-}
-
-CriticalBars critical_bars(const MetricSpace& space, Index degree, Monitor& monitor) {
-  return critical_bars(space, rips(space, {.max_dim = degree}, monitor).diagrams[degree], degree);
-}
-
-std::vector<WeightedEdge> critical_edges(const MetricSpace& space, Index max_dim,
-                                         Monitor& monitor) {
-  // The barcode would leave out the edges of length 0, which keep copies together.
-  std::vector<WeightedEdge> edges = spanning_forest(space, monitor);
-  if (max_dim == 0) return edges;
-  const Persistence persistence = rips(space, {.max_dim = max_dim}, monitor);
-  for (Index degree = 1; degree <= max_dim; ++degree) {
-    const CriticalBars critical = critical_bars(space, persistence.diagrams[degree], degree);
-    edges.insert(edges.end(), critical.births.begin(), critical.births.end());
-    edges.insert(edges.end(), critical.deaths.begin(), critical.deaths.end());
-  }
-  return edges;
 }
 
 /// Adds the gradient of a loss whose derivative by the length of `edge` in `output` is `slope`.
@@ -83,12 +45,9 @@ class DiagramStructure : public Structure {
   }
 
   double loss(const Matrix& output, Matrix& gradient, Monitor& monitor) override {
-    const CriticalBars own = critical_bars(PointCloud(output.view()), options_.degree, monitor);
+    const CriticalBars own = finite_bars(PointCloud(output.view()), options_.degree, monitor);
     std::vector<Bar> slopes(own.bars.size());
-    const ProgressCallback poll = [&](const Progress&) {
-      monitor.poll();
-      return true;
-    };
+    const ProgressCallback poll = detail::polling(monitor);
     const double value = options_.distance == DiagramDistance::sinkhorn
                              ? smoothly(own.bars, slopes, poll)
                              : exactly(own.bars, slopes, poll);
@@ -136,6 +95,7 @@ class PairingStructure : public Structure {
     }
     const PointCloud cloud(output.view());
     std::vector<std::pair<WeightedEdge, double>> pairs;  // An edge here, and its given length.
+    pairs.reserve(2 * edges_.size());
     for (const auto& [u, v, given] : edges_) pairs.push_back({{u, v, cloud.distance(u, v)}, given});
     for (const WeightedEdge& edge : critical_edges(cloud, options_.max_dim, monitor)) {
       const double given = distance_in(source_, edge.u, edge.v);
@@ -193,7 +153,7 @@ LossAndGradient pairing_loss(const MetricSpace& source, MatrixView output,
 
 std::unique_ptr<Structure> diagram_structure(const MetricSpace& source,
                                              const DiagramLossOptions& options, Monitor& monitor) {
-  return std::make_unique<DiagramStructure>(critical_bars(source, options.degree, monitor).bars,
+  return std::make_unique<DiagramStructure>(finite_bars(source, options.degree, monitor).bars,
                                             options);
 }
 

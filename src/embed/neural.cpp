@@ -7,6 +7,7 @@
 #include <cofacet/lens/layers.hpp>
 #include <cofacet/lens/train.hpp>
 
+#include "calculus/flows/polling.hpp"
 #include "embed/maps/starts.hpp"
 #include "embed/maps/structure_sum.hpp"
 #include "embed/rows.hpp"
@@ -15,6 +16,7 @@ namespace cofacet {
 namespace {
 
 using detail::copy_of;
+using detail::polling;
 using detail::scaled;
 
 constexpr Index kHiddenWidth = 64;
@@ -24,13 +26,6 @@ constexpr Index kRowsAtOnce = 4096;
 
 MatrixView view_of(const PointCloud& cloud) {
   return {cloud.points().data(), cloud.size(), cloud.dimension()};
-}
-
-ProgressCallback polling(Monitor& monitor) {
-  return [&monitor](const Progress&) {
-    monitor.poll();
-    return true;
-  };
 }
 
 double falling(double rate, Index step, Index steps) {

@@ -60,7 +60,7 @@ struct AutoencoderOptions {
 };
 
 struct TopologicalAutoencoder {
-  Matrix coordinates;  ///< In the unit of the data, as far as `topology_weight` ties them to it.
+  Matrix coordinates;  ///< In about the unit of the data, unless `topology_weight` is 0.
   NeuralMap map;
   /// For each epoch, the mean squared error over the mean variance of the columns,
   std::vector<double> reconstruction_losses;
