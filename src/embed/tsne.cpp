@@ -257,7 +257,8 @@ Tsne tsne(NeighborGraph graph, const TsneOptions& options, Monitor& monitor) {
     const double exaggeration = done < kEarlySteps ? options.early_exaggeration : 1;
     const double slope = descent.step(exaggeration, rate(exaggeration));
     monitor.advance(1);
-    if (++done <= kEarlySteps || done % kStepsPerCheck != 0) continue;
+    ++done;
+    if (done <= kEarlySteps || done % kStepsPerCheck != 0) continue;
     if (const double now = descent.divergence(angle); now < best) {
       best = now;
       best_step = done;

@@ -59,11 +59,11 @@ void calibrate(const double* z, Index count, double entropy, double* weights) {
 /// processors' gather instructions.
 template <Index Width>
 Words load_pairs(const float* points, const Vertex* columns) {
-  const auto pair = [&](int lane) { return load<double>(points + columns[2 * lane] * Width); };
+  const auto pair = [&](Index lane) { return load<double>(points + columns[2 * lane] * Width); };
 #if defined(__AVX512F__)
   __m512d pairs = _mm512_set1_pd(pair(0));
 #pragma GCC unroll 8
-  for (int lane = 1; lane < kWideLanes; ++lane) {
+  for (Index lane = 1; lane < kWideLanes; ++lane) {
     const float* from = points + columns[2 * lane] * Width;
     // Compilers split the intrinsic into a load and a shuffle, of which fewer run at once.
     asm("vbroadcastsd %1, %0%{%2%}"
