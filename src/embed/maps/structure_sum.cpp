@@ -60,6 +60,8 @@ double perplexity_for(Index rows, double perplexity) {
 DistanceMatrix distances_among(const MetricSpace& space, std::span<const Index> rows, double unit,
                                Monitor& monitor) {
   const Index size = std::ssize(rows);
+  require_memory(8.0 * static_cast<double>(size) * static_cast<double>(size),
+                 concat("Without fewer landmarks, or smaller batches, a table of ", size, " rows"));
   Buffer<double> condensed(size * (size - 1) / 2);
   const auto take = [&](Index i, std::span<double> distances, int /*worker*/) {
     double* out = condensed.data() + i * size - i * (i + 1) / 2;

@@ -22,13 +22,14 @@ def rings(tmp_path):
 
 def test_it_writes_a_line_for_every_row_and_names_the_tables_rows(cofacet, rings, tmp_path):
     result = cofacet("embed", rings, "-o", "out.csv", "--json", "out.json")
-    assert "The data has 2 loops: 2 kept." in result.stdout
+    assert "The data has 2 loops" in result.stdout
     assert "identifiers or counters): id" in result.stderr
     lines = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     found = json.loads((tmp_path / "out.json").read_text())
     assert list(lines[0].values()) == ["0", "missing value", "", "", ""]
     assert found["coordinates"] == [None, *([float(r["x1"]), float(r["x2"])] for r in lines[1:])]
     assert found["fidelity"]["distortion"] == [None, *(float(r["distortion"]) for r in lines[1:])]
+    assert [loop["fate"] for loop in found["fidelity"]["loops"]] == ["kept", "kept"]
     pieces = sorted(piece["rows"] for piece in found["fidelity"]["pieces"])
     assert pieces == [list(range(1, 46)), list(range(46, 91))]
 
