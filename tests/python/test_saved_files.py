@@ -188,6 +188,10 @@ KINDS = {
         lambda: cf.select_weighting(SHAPES * 2, [0, 1] * 2, graph_classifier("dgcnn"), cv=2),
         lambda choice: [choice.score, *choice.scores.shape],
     ),
+    "hierarchy": (
+        lambda: cf.HierarchicalClustering(2, linkage="density", min_samples=2).fit(RECTANGLE),
+        lambda model: [*model.labels_, *model.cut(height=4), *model.forest_.linkage().flat],
+    ),
     "table_analysis": (lambda: cf.analyze(CIRCLE), lambda r: len(r.loops)),
     "mesh_analysis": (lambda: cf.analyze(mesh()), lambda r: r.complex.shape),
     "image_analysis": (lambda: cf.analyze(IMAGE, kind="image"), lambda r: r.persistence[1]),
