@@ -61,7 +61,8 @@ Attempt gauss_newton(Residuals& residuals, Linearization& linearization, std::sp
     }
     damping /= 3;
     std::ranges::copy(trial, x.begin());
-    if (stall.after(value = reached)) break;
+    value = reached;
+    if (stall.after(value)) break;
   }
   return attempt;
 }
