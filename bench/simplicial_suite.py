@@ -109,8 +109,19 @@ def with_cofacet(name: str, task: Task) -> Any:
     return nn.train(loss, {"K": K}, **settings).losses
 
 
+@dataclass
+class WarmUp:
+    """Becomes a tiny task when it is sent to a contender, whose process then need not make one."""
+
+    net: str
+
+    def __reduce__(self) -> Any:
+        is_walk = self.net == "scone"
+        tiny = walks(60, 2, 2, 0) if is_walk else signals(self.net, partial(triangles, 30), 2, 0)
+        return Task, tuple(vars(tiny).values())
+
+
 def contests(net: str, name: str, about: str, make: Callable[[int], Task]) -> list[Contest]:
-    tiny = walks(60, 2, 2, 0) if net == "scone" else signals(net, partial(triangles, 30), 2, 0)
     rivals = [
         ("topomodelx", "TopoModelX", "in_topomodelx", 20),
         ("torch", "PyTorch", "by_hand", 10),
@@ -120,7 +131,7 @@ def contests(net: str, name: str, about: str, make: Callable[[int], Task]) -> li
             name=f"{net}_{key}_{name}",
             about=about,
             make=make,
-            warm_up=tiny,
+            warm_up=WarmUp(net),
             ours=partial(with_cofacet, net),
             peers={title: getattr(peers, f"{net}_{way}")},
             difference=partial(array_difference, tolerance=0.02),
@@ -156,5 +167,6 @@ SUITE = Suite(
         ),
     ],
     note="Full-batch Adam in float32. cofacet's time includes building the complex and its "
-    "operators, which the peers are given. The losses of all epochs must agree to 2%.",
+    "operators, which the peers are given. The losses of all epochs must agree to 2%. "
+    "Each net should meet one of its two goals.",
 )

@@ -33,7 +33,7 @@ void bind_equations(nb::module_& module) {
   module.def("unknown_cochain", &unknown)
       .def("known_cochain", [](const CochainArrays& a) { return known(cochain_of(a)); })
       .def("operator_constant", [](const Operator& map) { return known(map); })
-      .def("apply_operator", [](const Operator& map, const Expr& x) { return map * x; });
+      .def("apply_blocks", &apply_blocks);
   module.def(
       "solve_equations",
       [](const std::vector<std::pair<Expr, Expr>>& sides, const std::optional<Geometry>& geometry,

@@ -20,6 +20,8 @@ namespace cofacet {
 [[nodiscard]] nn::Expr known(const Operator& map);
 /// An operator applied to an expression. Solving rejects it if their types differ.
 [[nodiscard]] nn::Expr operator*(const Operator& map, const nn::Expr& x);
+/// A block operator applied to an expression for each type that it takes.
+[[nodiscard]] nn::Exprs apply_blocks(const Operator& blocks, const nn::Exprs& x);
 
 struct Equation {
   nn::Expr lhs;

@@ -1,6 +1,7 @@
 """Cochains that are yet to be computed: the calculus on the expressions of `cofacet.nn`."""
 
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 from cofacet import _core
@@ -44,9 +45,15 @@ def space_of(x: "Expr") -> Space:
     return space
 
 
-def applied(operator: "Operator", x: "Expr") -> "Expr":
-    if x.space is not None:
-        _core.require_same_type("the operator takes", operator._core.source, "got", [x.space.core])
-    first, *others = operator.target
-    space = None if others else Space(operator.complex, *first)
-    return expression(_core.apply_operator(operator._core, x.core), space)
+def applied(operator: "Operator", operands: Sequence[Any]) -> Any:
+    """Apply an operator to an expression or a cochain for each type that it takes."""
+    from cofacet.nn._expr import as_expr
+
+    terms = list(map(as_expr, operands))
+    if all(x.space is not None for x in terms):
+        given = [x.space.core for x in terms]
+        _core.require_same_type("the operator takes", operator._core.source, "got", given)
+    found = _core.apply_blocks(operator._core, [x.core for x in terms])
+    spaces = [Space(operator.complex, *kind) for kind in operator.target]
+    results = tuple(map(expression, found, spaces))
+    return results[0] if len(results) == 1 else results

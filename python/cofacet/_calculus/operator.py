@@ -171,10 +171,10 @@ class Operator(Storable):
     def __call__(self, *cochains: "Cochain | Expr") -> Any:
         """Apply it to a cochain for each type of `source`; several results come as a tuple.
 
-        Applied to an expression, such as `Complex.unknown` gives, it returns another.
+        Applied to expressions, such as `Complex.unknown` gives, it returns others.
         """
-        if len(cochains) == 1 and is_expression(cochains[0]):
-            return applied(self, cochains[0])
+        if any(map(is_expression, cochains)):
+            return applied(self, cochains)
         given = [as_cochain("the argument of an operator", a) for a in cochains]
         types = [a._type for a in given]
         core.require_same_type("the operator takes", self._core.source, "got", types)

@@ -216,7 +216,7 @@ def train(
     """
     net = _net_of(output=loss if output is None else output, loss=loss)
     feed = feed_for(net, {} if data is None else data)
-    checks = feed_for(net, {} if validation is None else validation)
+    checks = feed_for(net, {} if validation is None else validation, whole=False)
     start = as_weights(weights)
     check_names("input or context", [*feed, *checks], fed_names(net))
     check_names("parameter", start, net.names("parameter"))

@@ -5,6 +5,7 @@
 #include <cofacet/core/random.hpp>
 #include <cofacet/lens/ops.hpp>
 #include <cofacet/lens/train.hpp>
+#include <cofacet/nets/net_operators.hpp>
 
 #include "nets/equations/linearization.hpp"
 
@@ -93,6 +94,21 @@ nn::Expr known(const Operator& map) {
 }
 
 nn::Expr operator*(const Operator& map, const nn::Expr& x) { return matmul(known(map), x); }
+
+nn::Exprs apply_blocks(const Operator& blocks, const nn::Exprs& x) {
+  if (x.size() != blocks.source().size()) {
+    reject("the operator takes a ", describe(blocks.source()), ", but got ", x.size(), " terms.");
+  }
+  Monitor monitor;
+  nn::Exprs results;
+  for (Index i = 0; i < std::ssize(blocks.target()); ++i) {
+    results.push_back(block_of(blocks, i, 0, monitor) * x[0]);
+    for (Index j = 1; j < std::ssize(x); ++j) {
+      results[i] = results[i] + block_of(blocks, i, j, monitor) * x[j];
+    }
+  }
+  return results;
+}
 
 Matrix EquationFit::operator[](const nn::Expr& expression) const {
   nn::Exprs constants;

@@ -98,6 +98,14 @@ def test_a_source_that_does_not_sum_to_zero(torus):
     assert_allclose(fit.residual, 7**-0.5)
 
 
+def test_a_block_operator_takes_an_unknown_of_each_degree(torus):
+    D, unknowns = torus.dirac(), [torus.unknown(k) for k in range(3)]
+    wanted = D(*(random(torus, k) for k in range(3)))
+    fit = cf.solve(list(zip(D(*unknowns), wanted, strict=True)))
+    for found, expected in zip(D(*(fit[x] for x in unknowns)), wanted, strict=True):
+        assert_allclose(found.values, expected.values, atol=1e-9)
+
+
 def test_a_tiny_shift_is_not_taken_for_none(torus):
     u = torus.unknown(0)
     fit = cf.solve(2.0**40 * torus.laplacian(u) + u, 1, tolerance=0.1)

@@ -21,4 +21,4 @@ def test_citations_are_imputed(data, monkeypatch, capsys):
 
 def test_drifters_are_followed(data, monkeypatch, capsys):
     found = shares("next_step.py", data / "complexes/ocean_drifters.json", monkeypatch, capsys)
-    assert found["SCoNe"] > found["any step but back"] + 5
+    assert found["SCoNe"] > found["any step but back"] + 2

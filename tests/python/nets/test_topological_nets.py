@@ -174,6 +174,15 @@ def test_blocks_and_weights_are_never_ignored(torus):
     assert not np.allclose(nn.snn(0, [2])(x[0], K=heavy), nn.snn(0, [2])(x[0], K=torus))
 
 
+def test_a_missing_complex_or_a_bare_matrix_says_what_to_pass(torus):
+    x, L = np.ones((7, 1)), torus.laplacian(0)
+    for contexts in {}, {"complex": torus}:
+        with pytest.raises(ValueError, match="as K="):
+            nn.snn(0, [1])(x, **contexts)
+    with pytest.raises(ValueError, match="must be an operator"):
+        nn.message_passing(L, 1)(x, A=L.matrix)
+
+
 def test_a_complex_without_faces():
     K = cf.Complex([[0, 1], [1, 2]])
     outputs = nn.scconv([2, 2])(np.ones((3, 1)), np.ones((2, 1)), np.ones((0, 1)), K=K)
