@@ -15,80 +15,19 @@
 #include <cofacet/analysis/overview.hpp>
 #include <cofacet/core/errors.hpp>
 
+#include "calculus.hpp"
 #include "convert.hpp"
+#include "findings.hpp"
 #include "modules.hpp"
 #include "monitored.hpp"
-#include "space.hpp"
 
 namespace cofacet::bindings {
 namespace {
 
 using namespace nb::literals;
+using bindings::fields_of;
 
 using SimplexArray = nb::ndarray<const Index, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-
-NumpyArray<double> matrix_to_numpy(Matrix matrix) {
-  const Index cols = matrix.cols();
-  return to_numpy(std::move(matrix).release(), cols);
-}
-
-nb::dict fields_of(Search search) {
-  std::vector<double> ends;
-  for (const Bar& bar : search.bars) ends.insert(ends.end(), {bar.birth, bar.death});
-  nb::dict fields;
-  fields["bars"] = to_numpy(std::move(ends), 2);
-  fields["significant"] = to_numpy(std::move(search.significant));
-  fields["n_points"] = search.points;
-  fields["set_aside"] = to_numpy(std::move(search.set_aside));
-  fields["error_bound"] = search.error_bound;
-  fields["n_discounted"] = search.discounted;
-  fields["shuffled_length"] = search.shuffled_length;
-  return fields;
-}
-
-nb::dict fields_of(Feature feature, const Bar& bar) {
-  nb::list parts;
-  for (auto& part : feature.parts) parts.append(to_numpy(std::move(part)));
-  nb::dict fields;
-  fields["degree"] = feature.degree;
-  fields["bar"] = feature.bar;
-  fields["birth"] = bar.birth;
-  fields["death"] = bar.death;
-  fields["simplices"] = to_numpy(std::move(feature.simplices), feature.degree + 1);
-  fields["parts"] = parts;
-  fields["picture"] = matrix_to_numpy(std::move(feature.picture));
-  fields["near"] = to_numpy(std::move(feature.near));
-  if (!feature.angles.empty()) fields["angles"] = to_numpy(std::move(feature.angles));
-  return fields;
-}
-
-nb::dict fields_of(Pieces pieces) {
-  nb::dict fields;
-  fields["labels"] = to_numpy(std::move(pieces.labels));
-  fields["sizes"] = pieces.sizes;
-  fields["gap"] = pieces.gap;
-  fields["min_size"] = pieces.min_size;
-  return fields;
-}
-
-nb::dict fields_of(Strata strata) {
-  std::vector<std::tuple<int, int, Index>> described;
-  described.reserve(strata.strata.size());
-  for (const CloudStratum& stratum : strata.strata) {
-    described.emplace_back(static_cast<int>(stratum.kind), stratum.dimension, stratum.size);
-  }
-  nb::dict fields;
-  fields["score"] = strata.score;
-  fields["clear"] = strata.clear;
-  fields["radius"] = strata.radius;
-  fields["n_tested"] = strata.points;
-  fields["smoothing"] = strata.smoothing;
-  fields["junctions"] = strata.junctions;
-  fields["strata"] = described;
-  fields["order"] = strata.order;
-  fields["labels"] = to_numpy(std::move(strata.labels));
-  return fields;
-}
 
 /// Each as (dim, shape, strata, cells).
 using ShapeRows = std::vector<std::tuple<int, std::string, Index, Index>>;
@@ -98,36 +37,6 @@ ShapeRows rows_of(std::span<const ShapeCount> counts) {
   for (const auto& [dim, shape, strata, cells] : counts)
     rows.emplace_back(dim, shape, strata, cells);
   return rows;
-}
-
-nb::dict fields_of(Picture picture) {
-  nb::dict fields;
-  fields["coordinates"] = matrix_to_numpy(std::move(picture.coordinates));
-  fields["method"] = method_name(picture.method);
-  fields["share"] = picture.share;
-  return fields;
-}
-
-nb::dict fields_of(Analysis analysis) {
-  nb::list features;
-  for (Feature& feature : analysis.features) {
-    const Bar bar = analysis.searches[feature.degree].bars[feature.bar];
-    features.append(fields_of(std::move(feature), bar));
-  }
-  nb::list searches;
-  for (Search& search : analysis.searches) searches.append(fields_of(std::move(search)));
-  nb::list views_tried;
-  for (const View view : analysis.views_tried) views_tried.append(view_name(view));
-  nb::dict fields;
-  fields["view"] = view_name(analysis.view);
-  fields["views_tried"] = views_tried;
-  fields["searches"] = searches;
-  fields["pieces"] = fields_of(std::move(analysis.pieces));
-  fields["strata"] = fields_of(std::move(analysis.strata));
-  fields["features"] = features;
-  fields["picture"] = fields_of(std::move(analysis.picture));
-  fields["shown_rows"] = to_numpy(std::move(analysis.shown_rows));
-  return fields;
 }
 
 nb::dict fields_of(Sketch sketch) {
@@ -237,6 +146,7 @@ NumpyArray<double> project_on_cycle(const MatrixArray& points, const SimplexArra
 }  // namespace
 
 void bind_analysis(nb::module_& module) {
+  bind_findings(module);
   module.attr("STRATUM_MARKS") = ComplexStrata::kMarks;
   module.def(
       "count_shapes",
@@ -273,22 +183,6 @@ void bind_analysis(nb::module_& module) {
   module.def("choose_columns", &choose_named_columns, "names"_a, "values"_a, "required"_a,
              "progress"_a = nb::none());
   module.def("project_on_cycle", &project_on_cycle, "points"_a, "simplices"_a);
-  module.def(
-      "analyze",
-      [](const Space& space, std::string_view scale, std::optional<Index> max_dim,
-         std::optional<Index> landmarks, std::uint64_t seed, nb::handle progress) {
-        return fields_of(run_released(progress, [&](const ProgressCallback& callback) {
-          return analyze(space.space, {.scale = parse_scale(scale),
-                                       .max_dim = max_dim,
-                                       .landmarks = landmarks,
-                                       .seed = seed,
-                                       .progress = callback});
-        }));
-      },
-      "space"_a, "scale"_a, "max_dim"_a.none(), "landmarks"_a.none(), "seed"_a,
-      "progress"_a = nb::none(),
-      nb::sig("def analyze(space: Space, scale: str, max_dim: int | None, landmarks: int | None, "
-              "seed: int, progress: object = None) -> dict[str, typing.Any]"));
   module.def(
       "analyze_complex",
       [](const Complex& complex, Index max_dim, bool strata, std::uint64_t seed,

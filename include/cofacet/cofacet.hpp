@@ -5,8 +5,10 @@
 #include <cofacet/analysis/analyze.hpp>
 #include <cofacet/analysis/analyze_complex.hpp>
 #include <cofacet/analysis/analyze_image.hpp>
+#include <cofacet/analysis/clusters.hpp>
 #include <cofacet/analysis/columns.hpp>
 #include <cofacet/analysis/cycle_view.hpp>
+#include <cofacet/analysis/outline.hpp>
 #include <cofacet/analysis/overview.hpp>
 #include <cofacet/analysis/sketch.hpp>
 #include <cofacet/calculus/circular.hpp>

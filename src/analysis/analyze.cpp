@@ -8,10 +8,14 @@
 #include <cofacet/core/errors.hpp>
 
 #include "angles.hpp"
+#include "cluster_search.hpp"
 #include "junctions.hpp"
 #include "picture.hpp"
+#include "picture_choice.hpp"
+#include "row_outline.hpp"
 #include "row_sets.hpp"
 #include "survey.hpp"
+#include "swings.hpp"
 #include "views.hpp"
 
 namespace cofacet {
@@ -34,7 +38,9 @@ struct Streams {
         shuffle(seeds.bits()),
         picture(seeds.bits()),
         strata(seeds.bits()),
-        anchors(seeds.bits()) {}
+        anchors(seeds.bits()),
+        clusters(seeds.bits()),
+        choice(seeds.bits()) {}
 
   Random pool;
   Random sample;
@@ -42,6 +48,8 @@ struct Streams {
   Random picture;
   Random strata;
   Random anchors;
+  Random clusters;
+  Random choice;
 };
 
 /// One run of `analyze`.
@@ -58,12 +66,14 @@ class Analyst {
     const bool is_whole = std::ssize(pool_) == size_of(space);
     const MetricSpace pooled = is_whole ? space : select_rows(space, pool_);
     Survey survey = detail::survey(pooled, stages_, 0, streams_.sample, monitor_);
-    return conclude(space, std::move(survey),
-                    detail::find_branching(pooled, streams_.strata, monitor_));
+    Analysis result = conclude(space, std::move(survey),
+                               detail::find_branching(pooled, streams_.strata, monitor_));
+    detail::choose_picture(space, result, streams_.choice, monitor_);
+    return result;
   }
 
   Analysis of_points(const PointCloud& cloud, Scale scale) {
-    const MatrixView points(cloud.points().data(), cloud.size(), cloud.dimension());
+    const MatrixView points = detail::points_of(cloud);
     const Matrix pooled = take_rows(points, pool_);
     const detail::ViewPlan plan = detail::plan_views(pooled.view(), scale, cloud.metric());
 
@@ -74,11 +84,16 @@ class Analyst {
       Look look = look_at(pooled.view(), tried.back(), cloud.metric());
       if (merit(look, plan.fallback) > merit(chosen, plan.fallback)) chosen = std::move(look);
     }
-    Analysis result = conclude(
-        chosen.view == View::as_given ? cloud : chosen.map(points, cloud.metric(), monitor_),
-        std::move(chosen.survey), std::move(chosen.branching));
+    const MetricSpace space =
+        chosen.view == View::as_given ? cloud : chosen.map(points, cloud.metric(), monitor_);
+    Analysis result = conclude(space, std::move(chosen.survey), std::move(chosen.branching));
     result.view = chosen.view;
     result.views_tried = std::move(tried);
+    for (Feature& feature : result.features) {
+      feature.swings = detail::find_swings(points, result.shown_rows, feature);
+    }
+    result.clusters = detail::find_clusters(cloud, scale, result, streams_.clusters, monitor_);
+    detail::choose_picture(space, result, streams_.choice, monitor_);
     result.picture.share *= chosen.map.share();
     return result;
   }
@@ -118,6 +133,7 @@ class Analyst {
     branching.rows = detail::rows_at(pool_, branching.rows);
     result.strata = detail::label_rows(std::move(branching), space, streams_.anchors, monitor_);
     result.searches = std::move(survey.searches);
+    std::vector<Index> nearest;
     for (const StageResult& done : survey.stages) {
       const std::vector<Index> rows = detail::rows_at(pool_, done.sample.rows);
       const detail::Cover cover = detail::cover(space, rows, done.sample.radius, monitor_);
@@ -127,6 +143,7 @@ class Analyst {
         search.error_bound = cover.error_bound;
         if (degree == 0) {
           result.pieces = detail::label_rows(survey.split, cover);
+          nearest = cover.nearest;
           continue;
         }
         const Index count = std::min(std::ssize(search.significant), kFeaturesPerDegree);
@@ -138,6 +155,10 @@ class Analyst {
                             monitor_);
       }
     }
+    for (Feature& feature : result.features) {
+      feature.piece = detail::piece_of(result.pieces, feature.simplices);
+    }
+    result.forest = detail::outline_rows(survey.split.tree, nearest, result, monitor_);
     draw(space, result);
     return result;
   }
@@ -204,7 +225,7 @@ std::string_view view_name(View view) {
 }
 
 std::string_view method_name(PictureMethod method) {
-  constexpr std::array kNames{"columns", "pca", "mds", "graph_mds"};
+  constexpr std::array kNames{"columns", "pca", "mds", "graph_mds", "stress", "loops", "tsne"};
   return kNames.at(static_cast<std::size_t>(method));
 }
 

@@ -24,12 +24,6 @@ constexpr Index kMinAnchors = 10;
 constexpr Index kCycleAnchors = 24;
 constexpr Index kCycleDimension = 6;
 
-/// Coordinates whose Euclidean distances resemble the cloud's: unit rows, if it measures angles.
-MatrixView coordinates_of(const PointCloud& cloud) {
-  return {measures_angles(cloud.metric()) ? cloud.coordinates(0) : cloud.points().data(),
-          cloud.size(), cloud.dimension()};
-}
-
 /// Shape (anchors, rows): the distances, or in a graph the shortest paths. Rows that are never
 /// joined count as half again as far apart as any others.
 Matrix distances_from(const MetricSpace& space, std::span<const Index> anchors,

@@ -10,6 +10,7 @@
 #include <cofacet/homology/significance.hpp>
 #include <cofacet/metric/spanning_tree.hpp>
 
+#include "row_sets.hpp"
 #include "views.hpp"
 
 namespace cofacet::detail {
@@ -68,8 +69,9 @@ Split split_sample(const MetricSpace& sampled, const Sample& sample, double roun
   const auto* cloud = std::get_if<PointCloud>(&sampled);
   const bool is_squared = cloud != nullptr && measures_angles(cloud->metric());
   const auto linear = [&](double length) { return is_squared ? std::sqrt(length) : length; };
-  const std::vector<WeightedEdge> measured = spanning_forest(sampled, monitor);
-  std::vector<WeightedEdge> forest = measured;
+  Split split;
+  split.tree = spanning_forest(sampled, monitor);
+  std::vector<WeightedEdge> forest = split.tree;
   for (WeightedEdge& edge : forest) edge.length = linear(edge.length);
 
   // Distances that are themselves rounded, such as hop counts, show it in their smallest value.
@@ -77,11 +79,10 @@ Split split_sample(const MetricSpace& sampled, const Sample& sample, double roun
   const double step = std::max(rounding_step, shortest == forest.end() ? 0 : shortest->length);
   const std::vector<bool> is_gap = significant_gaps(
       forest, weights, std::max(kStepsInGap * step, kRadiiInGap * linear(sample.radius)));
-  Split split;
   std::vector<WeightedEdge> inner;
   for (Index i = 0; i < std::ssize(forest); ++i) {
     if (is_gap[i]) {
-      split.gaps.push_back(measured[i].length);
+      split.gaps.push_back(split.tree[i].length);
     } else {
       inner.push_back(forest[i]);
     }
@@ -126,6 +127,12 @@ Pieces label_rows(const Split& split, const Cover& cover) {
   }
   for (Index& label : pieces.labels) label = label < 0 ? -1 : number[label];
   return pieces;
+}
+
+Index piece_of(const Pieces& pieces, std::span<const Index> rows) {
+  std::vector<Index> labels = distinct_rows(rows_at(pieces.labels, rows));
+  std::erase(labels, -1);
+  return labels.size() == 1 ? labels.front() : -1;
 }
 
 std::vector<Index> bars_of_pieces(const Split& split, std::span<const Bar> bars) {

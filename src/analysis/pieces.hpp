@@ -14,6 +14,7 @@ struct Split {
   std::vector<Index> labels;  ///< For each of its rows a number below their count, or -1: a stray.
   std::vector<double> gaps;   ///< The lengths of the edges between pieces, rising.
   Index count = 0;
+  std::vector<WeightedEdge> tree;  ///< The spanning forest that was cut.
 };
 
 /// Cuts the spanning forest of `sampled`, the space of the sample's rows, at its significant gaps,
@@ -23,6 +24,9 @@ struct Split {
 
 /// Gives each row the piece of its nearest row of the sample, and numbers them by falling size.
 [[nodiscard]] Pieces label_rows(const Split& split, const Cover& cover);
+
+/// The piece that holds all of the `rows` that are in any; -1 if there is no such piece.
+[[nodiscard]] Index piece_of(const Pieces& pieces, std::span<const Index> rows);
 
 /// The positions of the sample's bars of degree 0 that belong to its pieces.
 [[nodiscard]] std::vector<Index> bars_of_pieces(const Split& split, std::span<const Bar> bars);

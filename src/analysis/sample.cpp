@@ -28,6 +28,8 @@ std::vector<Index> rows_within(std::span<const double> distances, double cutoff)
   return rows;
 }
 
+}  // namespace
+
 std::vector<Index> inliers(const MetricSpace& space, Random random, Monitor& monitor) {
   const std::vector<Index> reference = random_rows(size_of(space), kReferenceRows, random);
   const Index k = std::min(kNeighbor, std::ssize(reference));
@@ -35,8 +37,6 @@ std::vector<Index> inliers(const MetricSpace& space, Random random, Monitor& mon
   return rows_within(distances, std::max(quantile(distances, kKeptShare),
                                          kOutlierFactor * quantile(distances, 0.5)));
 }
-
-}  // namespace
 
 Sample draw_sample(const MetricSpace& space, Index limit, Random random, Monitor& monitor) {
   const Index size = size_of(space);

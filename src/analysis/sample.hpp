@@ -16,6 +16,9 @@ struct Sample {
   double radius = 0;  ///< The largest distance to that nearest row.
 };
 
+/// The rows that are no outliers, rising. At most 5% are.
+[[nodiscard]] std::vector<Index> inliers(const MetricSpace& space, Random random, Monitor& monitor);
+
 /// All rows if there are at most `limit`. Otherwise that many farthest points, chosen after setting
 /// aside the outliers, which farthest-point sampling would take first.
 [[nodiscard]] Sample draw_sample(const MetricSpace& space, Index limit, Random random,

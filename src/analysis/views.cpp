@@ -22,6 +22,17 @@ double spread_ratio(MatrixView points) {
 
 }  // namespace
 
+MatrixView points_of(const PointCloud& cloud) {
+  return {cloud.points().data(), cloud.size(), cloud.dimension()};
+}
+
+MatrixView coordinates_of(const PointCloud& cloud) {
+  if (!measures_angles(cloud.metric())) return points_of(cloud);
+  return {cloud.coordinates(0), cloud.size(), cloud.dimension()};
+}
+
+bool has_unlike_spreads(MatrixView points) { return spread_ratio(points) > kLikeSpread; }
+
 ViewPlan plan_views(MatrixView points, Scale scale, Metric metric) {
   if (scale == Scale::standard) return {{View::standardized}, View::standardized};
   ViewPlan plan{{View::as_given}, View::as_given};

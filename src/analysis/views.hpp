@@ -9,6 +9,14 @@
 
 namespace cofacet::detail {
 
+[[nodiscard]] MatrixView points_of(const PointCloud& cloud);
+
+/// Coordinates whose Euclidean distances resemble the cloud's: unit rows, if it measures angles.
+[[nodiscard]] MatrixView coordinates_of(const PointCloud& cloud);
+
+/// Whether the columns seem to be in different units.
+[[nodiscard]] bool has_unlike_spreads(MatrixView points);
+
 struct ViewPlan {
   std::vector<View> order;
   View fallback;  ///< The one to report if nothing stands out in any. It is in `order`.

@@ -84,6 +84,38 @@ std::vector<std::vector<bool>> windings(std::span<const Loop> loops, std::span<c
   return odd;
 }
 
+std::vector<FeatureFate> follow(std::span<const Loop> loops, std::span<const Chain> cycles,
+                                std::span<const Loop> holes, const Persistence& image,
+                                const PointCloud& image_points, Monitor& monitor) {
+  auto odd = windings(loops, cycles, holes, image, image_points, monitor);
+
+  // Gaussian elimination: two loops that are drawn round the same holes are only one.
+  std::vector<FeatureFate> fates;
+  std::vector<bool> taken(holes.size());
+  for (std::size_t a = 0; a < loops.size(); ++a) {
+    const std::size_t b = std::find(odd[a].begin(), odd[a].end(), true) - odd[a].begin();
+    const bool kept = b < holes.size();
+    if (kept) taken[b] = true;
+    for (std::size_t later = a + 1; kept && later < loops.size(); ++later) {
+      if (!odd[later][b]) continue;
+      std::transform(odd[a].begin(), odd[a].end(), odd[later].begin(), odd[later].begin(),
+                     std::not_equal_to());
+    }
+    if (!loops[a].clear) continue;
+    fates.push_back({.fate = kept ? Fate::kept : Fate::lost,
+                     .rows = rows_on(cycles[a]),
+                     .source = loops[a].bar,
+                     .image = kept ? std::optional(holes[b].bar) : std::nullopt});
+  }
+  for (std::size_t b = 0; b < holes.size(); ++b) {
+    if (taken[b] || !holes[b].clear) continue;
+    fates.push_back({.fate = Fate::invented,
+                     .rows = rows_on(image.representatives->cycle(1, holes[b].position, monitor)),
+                     .image = holes[b].bar});
+  }
+  return fates;
+}
+
 }  // namespace
 
 RowGroups separate_pieces(const MetricSpace& space, Monitor& monitor) {
@@ -131,33 +163,17 @@ std::vector<FeatureFate> follow_loops(const Persistence& source, const Persisten
   for (const Loop& loop : loops) {
     cycles.push_back(source.representatives->cycle(1, loop.position, monitor));
   }
-  auto odd = windings(loops, cycles, holes, image, image_points, monitor);
+  return follow(loops, cycles, holes, image, image_points, monitor);
+}
 
-  // Gaussian elimination: two loops that are drawn round the same holes are only one.
-  std::vector<FeatureFate> fates;
-  std::vector<bool> taken(holes.size());
-  for (std::size_t a = 0; a < loops.size(); ++a) {
-    const std::size_t b = std::find(odd[a].begin(), odd[a].end(), true) - odd[a].begin();
-    const bool kept = b < holes.size();
-    if (kept) taken[b] = true;
-    for (std::size_t later = a + 1; kept && later < loops.size(); ++later) {
-      if (!odd[later][b]) continue;
-      std::transform(odd[a].begin(), odd[a].end(), odd[later].begin(), odd[later].begin(),
-                     std::not_equal_to());
-    }
-    if (!loops[a].clear) continue;
-    fates.push_back({.fate = kept ? Fate::kept : Fate::lost,
-                     .rows = rows_on(cycles[a]),
-                     .source = loops[a].bar,
-                     .image = kept ? std::optional(holes[b].bar) : std::nullopt});
-  }
-  for (std::size_t b = 0; b < holes.size(); ++b) {
-    if (taken[b] || !holes[b].clear) continue;
-    fates.push_back({.fate = Fate::invented,
-                     .rows = rows_on(image.representatives->cycle(1, holes[b].position, monitor)),
-                     .image = holes[b].bar});
-  }
-  return fates;
+std::vector<FeatureFate> follow_cycles(std::span<const Bar> bars, std::span<const Chain> cycles,
+                                       const Persistence& image, const PointCloud& image_points,
+                                       Monitor& monitor) {
+  Diagram source;
+  source.bars.assign(bars.begin(), bars.end());
+  for (Index i = 0; i < std::ssize(bars); ++i) source.significant.push_back(i);
+  return follow(loops_of(source, image.diagram(1)), cycles, loops_of(image.diagram(1), source),
+                image, image_points, monitor);
 }
 
 }  // namespace cofacet::detail

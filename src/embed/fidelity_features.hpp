@@ -25,4 +25,11 @@ using RowGroups = std::vector<std::vector<Index>>;
                                                     const PointCloud& image_points,
                                                     Monitor& monitor);
 
+/// The same for given loops, longest first, which all stand out.
+[[nodiscard]] std::vector<FeatureFate> follow_cycles(std::span<const Bar> bars,
+                                                     std::span<const Chain> cycles,
+                                                     const Persistence& image,
+                                                     const PointCloud& image_points,
+                                                     Monitor& monitor);
+
 }  // namespace cofacet::detail

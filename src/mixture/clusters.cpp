@@ -6,6 +6,7 @@
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/random.hpp>
+#include <cofacet/core/threads.hpp>
 #include <cofacet/linalg/pca.hpp>
 
 #include "sweeper.hpp"
@@ -17,6 +18,9 @@ constexpr Index kMostRows = 10'000;
 constexpr Index kMostColumns = 10;
 constexpr double kLikeSpread = 10;
 constexpr double kDip = 0.5;
+constexpr Index kRowsPerTask = 512;
+/// In standard deviations. It keeps the squares of a row from outside the sample finite.
+constexpr double kFarthest = 1e12;
 
 void check_points(MatrixView points) {
   if (points.rows() < 1 || points.cols() < 1) reject("clusters: there are no rows or no columns.");
@@ -29,39 +33,65 @@ void check_points(MatrixView points) {
   }
 }
 
-/// Centred, with a mean variance of 1 in the columns that vary, and at most kMostColumns wide.
-Matrix coordinates(MatrixView points, std::optional<bool> standardize, MixtureClusters& found,
-                   Monitor& monitor) {
-  const std::vector<double> means = column_means(points);
-  const std::vector<double> spreads = column_spreads(points, means);
-  std::vector<Index> varying;
-  for (Index col = 0; col < points.cols(); ++col) {
-    if (spreads[col] > 0) varying.push_back(col);
-  }
-  if (varying.empty()) return {points.rows(), 1};
-  const auto [narrow, wide] = std::ranges::minmax(varying, {}, [&](Index c) { return spreads[c]; });
-  found.standardized = standardize.value_or(spreads[wide] > kLikeSpread * spreads[narrow]);
-  require_memory(8.0 * points.rows() * std::ssize(varying), "scaling the columns");
-  Matrix scaled(points.rows(), std::ssize(varying));
-  for (Index row = 0; row < scaled.rows(); ++row) {
-    if (row % 1024 == 0) monitor.poll();
-    for (Index i = 0; i < scaled.cols(); ++i) {
-      const Index col = varying[i];
-      scaled(row, i) = (points(row, col) - means[col]) / spreads[found.standardized ? col : wide];
+/// Centres rows, gives them a mean variance of 1 in the columns that vary, and makes them at most
+/// kMostColumns wide.
+class Coordinates {
+ public:
+  Coordinates(MatrixView sample, std::optional<bool> standardize, MixtureClusters& found,
+              Monitor& monitor)
+      : means_(column_means(sample)), units_(column_spreads(sample, means_)) {
+    for (Index col = 0; col < sample.cols(); ++col) {
+      if (units_[col] > 0) varying_.push_back(col);
     }
+    if (varying_.empty()) return;
+    const auto [narrow, wide] =
+        std::ranges::minmax(varying_, {}, [&](Index c) { return units_[c]; });
+    found.standardized = standardize.value_or(units_[wide] > kLikeSpread * units_[narrow]);
+    if (!found.standardized) std::ranges::fill(units_, double{units_[wide]});
+    if (std::ssize(varying_) > kMostColumns) {
+      auto [frame, shares] =
+          principal_components(of(sample, monitor).view(), kMostColumns, monitor);
+      frame_ = std::move(frame);
+      found.principal_components = kMostColumns;
+      found.variance_share = std::accumulate(shares.begin(), shares.end(), 0.0);
+    }
+    Matrix placed = of(sample, monitor);
+    const std::span<double> values = placed.values();
+    const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+    factor_ = std::sqrt(std::ssize(values) / squares);
   }
-  if (scaled.cols() > kMostColumns) {
-    const auto [frame, shares] = principal_components(scaled.view(), kMostColumns, monitor);
-    scaled = project(scaled.view(), frame, monitor);
-    found.principal_components = scaled.cols();
-    found.variance_share = std::accumulate(shares.begin(), shares.end(), 0.0);
+
+  [[nodiscard]] Matrix of(MatrixView points, Monitor& monitor) const {
+    if (varying_.empty()) return {points.rows(), 1};
+    const Index width = frame_ ? frame_->axes.rows() : std::ssize(varying_);
+    require_memory(8.0 * points.rows() * width, "scaling the columns");
+    Matrix placed(points.rows(), width);
+    parallel_ranges(points.rows(), kRowsPerTask, monitor, [&](Index begin, Index end) {
+      Matrix block(end - begin, std::ssize(varying_));
+      for (Index row = begin; row < end; ++row) {
+        for (Index i = 0; i < block.cols(); ++i) {
+          const Index col = varying_[i];
+          const double value = (points(row, col) - means_[col]) / units_[col];
+          block(row - begin, i) = std::clamp(value, -kFarthest, kFarthest);
+        }
+      }
+      if (frame_) {
+        Monitor silent;
+        block = project(block.view(), *frame_, silent);
+      }
+      std::ranges::transform(block.values(), placed.values().begin() + begin * width,
+                             [&](double value) { return value * factor_; });
+    });
+    return placed;
   }
-  const std::span<double> values = scaled.values();
-  const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
-  const double unit = std::sqrt(std::ssize(values) / squares);
-  for (double& value : values) value *= unit;
-  return scaled;
-}
+
+ private:
+  std::vector<double> means_;
+  std::vector<double> units_;
+  std::vector<Index> varying_;
+  std::optional<Frame> frame_;
+  double factor_ = 1;
+};
 
 MixtureFit fit_sample(const Matrix& points, const MixtureClusterOptions& options,
                       MixtureClusters& found, Monitor& monitor) {
@@ -145,17 +175,16 @@ bool rank_groups(MixtureClusters& found, Index fewest) {
   return found.groups != before;
 }
 
-}  // namespace
-
-MixtureClusters mixture_clusters(MatrixView points, const MixtureClusterOptions& options,
-                                 Monitor& monitor) {
-  check_points(points);
-  if (const Index asked = options.n_clusters.value_or(1); asked < 1 || asked > points.rows()) {
-    reject("clusters: the number of clusters must be from 1 to that of the rows, ", points.rows(),
+MixtureClusters find_clusters(std::optional<MatrixView> points, MatrixView sample,
+                              const MixtureClusterOptions& options, Monitor& monitor) {
+  check_points(sample);
+  if (const Index asked = options.n_clusters.value_or(1); asked < 1 || asked > sample.rows()) {
+    reject("clusters: the number of clusters must be from 1 to that of the rows, ", sample.rows(),
            "; got ", asked, ".");
   }
   MixtureClusters found;
-  const Matrix placed = coordinates(points, options.standardize, found, monitor);
+  const Coordinates coordinates(sample, options.standardize, found, monitor);
+  const Matrix placed = coordinates.of(sample, monitor);
   MixtureFit fit = fit_sample(placed, options, found, monitor);
   found.mixture = std::move(fit.mixture);
   found.trials = std::move(fit.trials);
@@ -165,12 +194,30 @@ MixtureClusters mixture_clusters(MatrixView points, const MixtureClusterOptions&
     std::iota(found.groups.begin(), found.groups.end(), Index{0});
   } else {
     found.groups = group_components(found.mixture, placed.view(), kDip, monitor);
-    fewest = std::max<Index>(5, points.rows() / 100);
+    fewest = std::max<Index>(5, sample.rows() / 100);
   }
   found.n_clusters = std::ranges::max(found.groups) + 1;
   label_rows(placed, found, monitor);
-  if (rank_groups(found, fewest)) label_rows(placed, found, monitor);
+  if (rank_groups(found, fewest) && !points) label_rows(placed, found, monitor);
+  if (points) label_rows(coordinates.of(*points, monitor), found, monitor);
   return found;
+}
+
+}  // namespace
+
+MixtureClusters mixture_clusters(MatrixView points, const MixtureClusterOptions& options,
+                                 Monitor& monitor) {
+  return find_clusters(std::nullopt, points, options, monitor);
+}
+
+MixtureClusters mixture_clusters(MatrixView points, MatrixView sample,
+                                 const MixtureClusterOptions& options, Monitor& monitor) {
+  check_points(points);
+  if (sample.cols() != points.cols()) {
+    reject("clusters: the sample must have the ", points.cols(), " columns of the points, got ",
+           sample.cols(), ".");
+  }
+  return find_clusters(points, sample, options, monitor);
 }
 
 }  // namespace cofacet

@@ -56,6 +56,10 @@ def test_labels_keep_a_frames_index(frame):
         "angle_1",
         "x",
         "y",
+        "cluster",
+        "component",
+        "doubt",
+        "noise_score",
     ]
     assert labels.loc["r3", "left_out"] == "missing value"
     assert labels.loc["r5", "y"] == frame.loc["r5", "y"]

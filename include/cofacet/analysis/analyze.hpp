@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <cofacet/analysis/clusters.hpp>
+#include <cofacet/forest/forest.hpp>
 #include <cofacet/homology/persistence.hpp>
 #include <cofacet/linalg/matrix.hpp>
 #include <cofacet/metric/metric_space.hpp>
@@ -67,12 +69,39 @@ struct Strata {
   std::vector<Index> labels;                   ///< For each row its stratum, or -1.
 };
 
-enum class PictureMethod : std::uint8_t { columns, pca, mds, graph_mds };
+/// The first four are simple: `mds` is classical scaling, and `graph_mds` that of shortest paths.
+/// The others are fitted by `mds`, `embed` and `tsne`.
+enum class PictureMethod : std::uint8_t { columns, pca, mds, graph_mds, stress, loops, tsne };
+
+/// What a picture keeps of the data and its findings, measured on the shown rows.
+struct Faithfulness {
+  double stress = 0;  ///< This and the next two are as in `Fidelity`.
+  double trustworthiness = 1;
+  double continuity = 1;
+  std::vector<bool> loops_kept = {};     ///< For each loop among the features.
+  std::vector<bool> pieces_kept = {};    ///< Whether a gap parts it from all larger pieces.
+  std::vector<bool> clusters_kept = {};  ///< Whether its rows lie mostly among each other.
+  Index loops_invented = 0;  ///< Holes that stand out in the picture, and are no findings.
+  Index pieces_invented = 0;
+};
 
 struct Picture {
   Matrix coordinates;  ///< Shape (n, 2).
   PictureMethod method = PictureMethod::columns;
-  double share = 1;  ///< How much it shows: of the variance, or `ClassicalScaling::share`.
+  /// How much it shows: of the variance, `ClassicalScaling::share`, or of the squared distances.
+  double share = 1;
+  /// Not for `columns`, under 10 rows, a missing distance or a complex.
+  std::optional<Faithfulness> fidelity = std::nullopt;
+  std::vector<PictureMethod> methods_tried = {};
+};
+
+/// How one column varies around a loop.
+struct Swing {
+  Index column = 0;
+  double share = 0;  ///< Of its variance near the loop, the part that the angle explains.
+  double low = 0;    ///< This and the next are its least and greatest mean on an arc.
+  double high = 0;
+  double peak = 0;  ///< The angle at which it is high.
 };
 
 /// A loop or void that stands out.
@@ -87,6 +116,8 @@ struct Feature {
   /// Each row's angle around a loop, in [0, 2 pi); NaN if no path joins the row to it. Empty for a
   /// void, and for a loop that gives no row an angle.
   std::vector<double> angles = {};
+  Index piece = -1;                ///< The one that it belongs to; -1 if it runs through several.
+  std::vector<Swing> swings = {};  ///< Up to 10 columns that vary around a loop, clearest first.
 };
 
 struct Analysis {
@@ -95,16 +126,19 @@ struct Analysis {
   std::vector<Search> searches;  ///< By degree, from 0.
   Pieces pieces;
   Strata strata;
-  std::vector<Feature> features;  ///< By degree and longest first; at most 20 a degree.
-  Picture picture;
+  std::vector<Feature> features;     ///< By degree and longest first; at most 20 a degree.
+  std::optional<Clusters> clusters;  ///< Only for points.
+  /// The outline (see outline.hpp) of single linkage on the rows, with the bars of the features.
+  Forest forest;
+  Picture picture;                ///< The embedding that best keeps these findings.
   std::vector<Index> shown_rows;  ///< Rising: up to 3,000 at random, and those of every feature.
 };
 
-/// Finds the pieces, loops, voids and junctions of points of shape (n, d), preferring no finding to
-/// an invented one. It reports the first view of the columns in which a loop or void stands out
-/// both from noise and from the bars of shuffled columns. docs/analyze.md has the rules. Choose the
-/// columns first, with `choose_columns`. Beyond a fixed number of rows, time and memory are linear
-/// in n.
+/// Finds the pieces, loops, voids, junctions and clusters of points of shape (n, d), preferring no
+/// finding to an invented one. It reports the first view of the columns in which a loop or void
+/// stands out both from noise and from the bars of shuffled columns. docs/analyze.md has the rules.
+/// Choose the columns first, with `choose_columns`. Beyond a fixed number of rows, time and memory
+/// are linear in n.
 /// @throws std::invalid_argument on a bad option, and as PointCloud does; OutOfMemory; Cancelled.
 [[nodiscard]] Analysis analyze(MatrixView points, const AnalysisOptions& options = {});
 

@@ -60,6 +60,13 @@ struct MixtureClusters {
                                                const MixtureClusterOptions& options,
                                                Monitor& monitor);
 
+/// The same, but all is learned from `sample`, which has the same columns, and `points` are only
+/// labelled. So the sample can be free of outliers or of rounding. Clusters are numbered by their
+/// size in the sample.
+[[nodiscard]] MixtureClusters mixture_clusters(MatrixView points, MatrixView sample,
+                                               const MixtureClusterOptions& options,
+                                               Monitor& monitor);
+
 /// How one column differs between a cluster and the rows of all other clusters.
 struct ColumnContrast {
   Index column;

@@ -51,7 +51,7 @@ def analyze(
     landmarks: int | None = None,
     seed: int = 0,
 ) -> Analysis:
-    """Find the pieces, loops and voids of a data set, and the rows that form them.
+    """Find the pieces, loops, junctions and clusters of a data set, and the rows that form them.
 
     For a mesh or another complex it says what it is, and for an image what stands out in it.
 
@@ -156,9 +156,14 @@ def analyze_read(data: Data, settings: Settings, name: str | None = None) -> Ana
             result = analyze_cells(data, settings)
         case EdgeList():
             graph = CellData(graph_complex(data), sha256=data.sha256)
-            result = analyze_cells(graph, replace(settings, columns=None))
+            result = analyze_cells(graph, replace(settings, columns=None), data)
             if data.weights is not None:
-                notes += ("The weights were not used; cofacet persistence filters by them.",)
+                used = (
+                    "count only in the forest"
+                    if result.forest_weight == "given"
+                    else "were not used"
+                )
+                notes += (f"The weights {used}; cofacet persistence filters by them.",)
     source = replace(result.source, name=name or result.source.name, notes=notes)
     return replace(result, source=source)
 

@@ -7,8 +7,9 @@ from .._drawing import BOUNDARY_HUE, JUNCTION_HUE, TORSION_HUE, degree_noun
 from .._plural import count, count_cells, series
 from .._read.result import is_a_doubt
 from .._strata_outline import DefectGroup, by_dimension, cell_text
+from . import forests
 from .parts import Cycle
-from .story import Card, Finding, Story, cards_title, list_members
+from .story import Card, Finding, Story, cards_title, list_members, piece_remarks
 
 if TYPE_CHECKING:
     from .of_complex import CellCycle, ComplexAnalysis
@@ -59,6 +60,7 @@ def tell(result: "ComplexAnalysis") -> Story:
         caption=_caption(result),
         cards_title=cards_title(kinds, len(result.features), sum(result.betti[1:3]), "the first"),
         legend=_legend(result),
+        forest_caption=forests.caption(result.forest, result.forest_weight),
     )
 
 
@@ -133,7 +135,8 @@ def _card(result: "ComplexAnalysis", cycle: "CellCycle") -> Card:
     named = series(vertices.tolist(), limit=5)
     sentence = f"{title(cycle)} is formed by {size}, on the vertices {named}."
     members = list_members(cycle.degree, vertices, cycle.parts, "vertices")
-    return Card(cycle.degree, title(cycle), size, sentence, *members, sketch=cycle.sketch)
+    remarks = piece_remarks(cycle.piece, len(result.pieces.sizes))
+    return Card(cycle.degree, title(cycle), size, sentence, *members, cycle.sketch, remarks)
 
 
 def _torsion(result: "ComplexAnalysis") -> Finding:

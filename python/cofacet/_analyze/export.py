@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from .. import _json
 from .._csv import write_table
 from .._json import finite_or_none
-from . import words
-from .parts import Barcode, Cycle, Strata
+from . import forests, plain, words
+from .parts import Barcode, Clusters, Cycle, Picture, Strata
 from .story import field_name
 
 if TYPE_CHECKING:
@@ -47,10 +47,38 @@ def document(result: "TableAnalysis") -> dict[str, Any]:
         },
         "strata": result.strata and _strata_entry(result.strata),
         "features": [
-            cycle_entry(feature) | {"has_angles": feature.angles is not None}
+            cycle_entry(feature)
+            | {"has_angles": feature.angles is not None, "swings": plain.flatten(feature.swings)}
             for feature in result.features
         ],
-        "picture": {"method": result.picture.method, "share": result.picture.share},
+        "clusters": result.clusters and _clusters_entry(result.clusters),
+        "forest": forests.entry(result.forest),
+        "picture": _picture_entry(result.picture),
+    }
+
+
+def _clusters_entry(clusters: Clusters) -> dict[str, Any]:
+    return {
+        "sizes": list(clusters.sizes),
+        "noise": clusters.n_noise,
+        "contrasts": plain.flatten(clusters.contrasts),
+        "agreements": plain.flatten(clusters.agreements),
+        "components": plain.flatten(clusters.components),
+        "doubtful_rows": clusters.doubtful_rows.tolist(),
+        "outlying_rows": clusters.outlying_rows.tolist(),
+        "joined": clusters.n_joined,
+        "standardized": clusters.standardized,
+        "principal_components": clusters.principal_components,
+        "fitted_rows": clusters.n_fitted,
+    }
+
+
+def _picture_entry(picture: Picture) -> dict[str, Any]:
+    return {
+        "method": picture.method,
+        "share": picture.share,
+        "methods_tried": list(picture.methods_tried),
+        "fidelity": plain.flatten(picture.fidelity),
     }
 
 
@@ -75,6 +103,7 @@ def cycle_entry(feature: Cycle) -> dict[str, Any]:
         "bar": feature.bar,
         "birth": feature.birth,
         "death": finite_or_none(feature.death),
+        "piece": feature.piece,
         "size": len(feature.simplices),
         "rows": feature.rows.tolist() if is_listed else None,
         "simplices": feature.simplices.tolist() if is_listed else None,
@@ -105,6 +134,7 @@ def labels(result: "TableAnalysis") -> NDArray[np.void]:
     angles = {
         name.replace("loop", "angle"): f.angles for name, f in cycles.items() if f.degree == 1
     }
+    by_cluster = _cluster_columns(result.clusters)
     table = np.zeros(
         n_rows,
         dtype=[
@@ -117,6 +147,7 @@ def labels(result: "TableAnalysis") -> NDArray[np.void]:
             *((name, np.float64) for name in angles),
             ("x", np.float64),
             ("y", np.float64),
+            *((name, values.dtype) for name, values in by_cluster.items()),
         ],
     )
     table["row"] = np.arange(n_rows)
@@ -137,7 +168,21 @@ def labels(result: "TableAnalysis") -> NDArray[np.void]:
         table[name] = np.nan
         if values is not None:
             table[name][result.rows] = values
+    for name, column in by_cluster.items():
+        table[name] = np.nan if column.dtype == np.float64 else -1
+        table[name][result.rows] = column
     return table
+
+
+def _cluster_columns(clusters: Clusters | None) -> dict[str, NDArray[Any]]:
+    if clusters is None:
+        return {}
+    return {
+        "cluster": clusters.labels,
+        "component": clusters.component_labels,
+        "doubt": clusters.doubts,
+        "noise_score": clusters.noise_scores,
+    }
 
 
 def write_labels(result: "Analysis", output: BinaryIO) -> None:

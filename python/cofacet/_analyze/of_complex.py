@@ -14,10 +14,10 @@ from .._complex import Complex
 from .._drawing import BOUNDARY_HUE, DEFECT_COLOR, JUNCTION_HUE, PIECE_COLORS, RIM_COLOR
 from .._forest.result import Forest
 from .._progress import progress_bar
-from .._read import CellData
+from .._read import CellData, EdgeList
 from .._strata_outline import DefectGroup, ShapeCount, defect_groups
 from .._stratification import Stratification
-from . import complex_words, export
+from . import complex_words, export, forests
 from .parts import Barcode, Cycle, Picture, Pieces, Search, Source
 from .result import Analysis
 from .settings import IN_MEMORY, Settings
@@ -134,6 +134,7 @@ class ComplexAnalysis(Analysis):
             "strata": None if self.strata is None else self._strata_entry(),
             "repeated_positions": self.repeated_positions,
             "features": [export.cycle_entry(feature) for feature in self.features],
+            "forest": forests.entry(self.forest),
             "picture": {"method": self.picture.method, "share": self.picture.share},
         }
 
@@ -153,7 +154,10 @@ class ComplexAnalysis(Analysis):
         return {"shapes": [asdict(shape) for shape in self.shapes], "defects": defects}
 
 
-def analyze_cells(data: CellData, settings: Settings) -> ComplexAnalysis:
+def analyze_cells(
+    data: CellData, settings: Settings, edges: EdgeList | None = None
+) -> ComplexAnalysis:
+    """`edges` are those that the complex was made of, if it comes from such a file."""
     refused = ("columns", "exclude", "scale", "metric", "landmarks")
     settings.refuse(refused, "points, and this is a complex")
     K = data.complex
@@ -161,9 +165,10 @@ def analyze_cells(data: CellData, settings: Settings) -> ComplexAnalysis:
     with progress_bar() as progress:
         found = _core.analyze_complex(K._core, max_dim, not data.is_cut, settings.seed, progress)
     groups = found["homology"][: max_dim + 1 if data.is_cut else None]
-    features = _cycles(K, found["features"])
+    features = _cycles(K, found["features"], found["pieces"]["labels"])
     has_points = found["picture"]["method"] != "graph_mds"
     kind = "graph" if K.dim <= 1 and not data.is_cut else "mesh" if has_points else "complex"
+    forest, forest_weight = _outline(K, edges) if kind == "graph" else (None, "")
     return ComplexAnalysis(
         source=Source(IN_MEMORY, data.sha256 or _digest(K), K.shape[0], kind),
         options=vars(settings) | {"max_dim": max_dim},
@@ -186,10 +191,31 @@ def analyze_cells(data: CellData, settings: Settings) -> ComplexAnalysis:
         strata_sketch=as_address(found["strata_sketch"], _STRATUM_COLORS)
         if "strata_sketch" in found
         else "",
+        forest=forest,
+        forest_weight=forest_weight,
     )
 
 
-def _cycles(K: Complex, found: list[Any]) -> tuple[CellCycle, ...]:
+def _outline(K: Complex, edges: EdgeList | None) -> tuple[Forest | None, str]:
+    if K.dim < 1:
+        return None, ""
+    if edges is None:
+        ends, weights = _places(K, K._core.cells(1)), dict(enumerate(K._metric.weights)).get(1)
+    else:
+        ends, weights = edges.ends, edges.weights
+    with progress_bar() as progress:
+        core, by_weights = _core.outline_graph(
+            K.shape[0], ends.ravel(), np.empty(0) if weights is None else weights, progress
+        )
+    return Forest(core, simplified=True), "given" if by_weights else "max"
+
+
+def _places(K: Complex, labels: Any) -> NDArray[np.int64]:
+    """Of vertices, from the labels that the core gives them."""
+    return np.searchsorted(K._core.cells(0).ravel(), labels)
+
+
+def _cycles(K: Complex, found: list[Any], pieces: NDArray[np.int64]) -> tuple[CellCycle, ...]:
     return tuple(
         CellCycle(
             degree=degree,
@@ -199,9 +225,14 @@ def _cycles(K: Complex, found: list[Any]) -> tuple[CellCycle, ...]:
             simplices=_members(K, degree, np.asarray(members, np.int64)),
             parts=tuple(_storable(K._named(part)) for part in parts),
             sketch=as_address(sketch, [degree]),
+            piece=_only(pieces[_places(K, np.concatenate(parts))]),
         )
         for place, (degree, members, parts, sketch) in enumerate(found)
     )
+
+
+def _only(pieces: NDArray[np.int64]) -> int:
+    return int(pieces[0]) if (pieces == pieces[0]).all() else -1
 
 
 def _members(K: Complex, degree: int, numbers: NDArray[np.int64]) -> NDArray[Any]:

@@ -9,11 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._forest.result import Forest
 from .._progress import progress_bar
 from .._read import Column, Table
 from .._select import complete_rows, select_columns
 from .._space import as_space
-from .parts import Barcode, Coloring, Feature, Picture, Pieces, Search, Sentinel, Source, Strata
+from .clusters import as_clusters, with_agreements
+from .parts import (
+    Barcode,
+    Coloring,
+    Faithfulness,
+    Feature,
+    Picture,
+    Pieces,
+    Search,
+    Sentinel,
+    Source,
+    Strata,
+    Swing,
+)
 from .result import TableAnalysis
 from .settings import IN_MEMORY, Settings
 
@@ -36,12 +50,15 @@ def analyze_table(table: Table, settings: Settings) -> TableAnalysis:
         roles=roles,
         sentinels=sentinels,
     )
-    result = _analyze_space(space, settings, source, rows)
+    result = _analyze_space(space, settings, source, rows, points.columns)
+    colorings = _colorings(table, roles, result.shown_rows)
+    unused = [coloring for coloring in colorings if roles[coloring.name] != "measurement"]
+    shown = np.searchsorted(rows, result.shown_rows)
     return replace(
         result,
-        columns=points.columns,
         shown_names=_shown_names(table.row_names, result.shown_rows),
-        colorings=_colorings(table, roles, result.shown_rows),
+        colorings=colorings,
+        clusters=result.clusters and with_agreements(result.clusters, shown, unused),
     )
 
 
@@ -92,7 +109,11 @@ def choose_columns(
 
 
 def _analyze_space(
-    space: _core.Space, settings: Settings, source: Source, rows: NDArray[np.int64]
+    space: _core.Space,
+    settings: Settings,
+    source: Source,
+    rows: NDArray[np.int64],
+    columns: tuple[str, ...] = (),
 ) -> TableAnalysis:
     """`rows` gives the caller's row for each point of the space."""
     with progress_bar() as progress:
@@ -111,25 +132,33 @@ def _analyze_space(
         source=source,
         options=vars(settings) | {"max_dim": len(searches) - 1},
         rows=rows,
-        columns=(),
+        columns=columns,
         view=found["view"],
         views_tried=tuple(found["views_tried"]),
         persistence=Barcode(searches),
         pieces=Pieces(**found["pieces"] | {"sizes": tuple(found["pieces"]["sizes"])}),
-        features=tuple(_feature(feature, rows) for feature in found["features"]),
-        picture=Picture(**found["picture"]),
+        features=tuple(_feature(feature, rows, columns) for feature in found["features"]),
+        picture=_picture(found["picture"]),
         shown_rows=rows[found["shown_rows"]],
         shown_names=(),
         colorings=(),
         strata=_strata(found["strata"], len(rows)),
+        clusters=as_clusters(found["clusters"], rows, columns) if "clusters" in found else None,
+        forest=Forest(found["forest"], simplified=True),
     )
 
 
-def _feature(found: dict[str, Any], rows: NDArray[np.int64]) -> Feature:
+def _picture(found: dict[str, Any]) -> Picture:
+    fidelity = found.pop("fidelity", None)
+    return Picture(**found, fidelity=fidelity and Faithfulness(**fidelity))
+
+
+def _feature(found: dict[str, Any], rows: NDArray[np.int64], columns: tuple[str, ...]) -> Feature:
     converted = {
         "simplices": rows[found["simplices"]],
         "parts": tuple(rows[part] for part in found["parts"]),
         "near": found["near"].astype(bool),
+        "swings": tuple(Swing(columns[column], *rest) for column, *rest in found["swings"]),
     }
     return Feature(**found | converted)
 

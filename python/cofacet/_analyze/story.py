@@ -1,5 +1,6 @@
 """What every kind of analysis says, as the terminal and the report show it."""
 
+import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -84,6 +85,8 @@ class Story:
                 lines += _wrap(" ".join([card.sentence, *card.remarks]), "    ")
             for detail in finding.details[:_DETAILS_IN_SUMMARY]:
                 lines += _wrap(detail, "    ")
+            if (more := len(finding.details) - _DETAILS_IN_SUMMARY) > 0:
+                lines.append(f"    The report has {more:,} more.")
         for caution in self.cautions:
             lines += _wrap(caution, "! ")
         lines.append("")
@@ -116,6 +119,25 @@ def field_name(title: str) -> str:
 
 def distance(value: float) -> str:
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:.3g}"
+
+
+def measures(a: float, b: float) -> tuple[str, str]:
+    """Two values of a column, with enough digits to show how they differ."""
+    gap, size = abs(a - b), max(abs(a), abs(b))
+    if not 0 < gap < math.inf:
+        return distance(a), distance(b)
+    last = min(math.floor(math.log10(gap)) - 1, math.floor(math.log10(size)) - 2)
+    if -7 < last < 10:
+        decimals = max(-last, 0)
+        return f"{a:z,.{decimals}f}", f"{b:z,.{decimals}f}"
+    digits = math.floor(math.log10(size)) - last + 1
+    return f"{a:.{digits}g}", f"{b:.{digits}g}"
+
+
+def piece_remarks(piece: int | None, n_pieces: int) -> list[str]:
+    if piece is None or n_pieces < 2:
+        return []
+    return ["It runs through several pieces." if piece < 0 else f"It lies in piece {piece}."]
 
 
 def _wrap(text: str, prefix: str = "") -> Iterable[str]:

@@ -12,14 +12,24 @@ from .._drawing import degree_noun
 from .._plural import count, series
 from .._read.columns import cell_text
 from .._read.result import is_a_doubt
-from . import strata_words
+from . import cluster_words, forests, picture_words, strata_words
 from .parts import Feature, Sentinel
-from .story import Card, Finding, Story, cards_title, distance, list_members
+from .story import (
+    Card,
+    Finding,
+    Story,
+    cards_title,
+    distance,
+    list_members,
+    measures,
+    piece_remarks,
+)
 
 if TYPE_CHECKING:
     from .result import TableAnalysis
 
 _COLUMNS_NAMED = 15
+_SWINGS_TOLD = 3
 _VIEWS = {
     "as_given": "the columns as given",
     "standardized": "the standardised columns",
@@ -50,6 +60,9 @@ def tell(result: "TableAnalysis") -> Story:
     if strata := result.strata:
         rows_of = {i: result.rows[strata.labels == i].tolist() for i in strata.junctions}
         findings.append(strata_words.finding(strata, rows_of))
+    if clusters := result.clusters:
+        findings.append(cluster_words.finding(clusters, len(result.pieces.sizes)))
+        findings.append(cluster_words.noise_finding(clusters))
     kinds = [name for name, found in (("loops", result.loops), ("voids", result.voids)) if found]
     n_found = sum(len(search.significant) for search in result.persistence.searches[1:])
     return Story(
@@ -64,8 +77,10 @@ def tell(result: "TableAnalysis") -> Story:
             "Rows": _row_choices(result),
             "Scale": _scale_choices(result),
             "Strata": strata_words.choices(strata, len(result.rows)) if strata else [],
+            "Mixture": cluster_words.choices(clusters) if clusters else [],
         },
-        caption=_picture_caption(result),
+        caption=picture_words.caption(result),
+        forest_caption=forests.caption(result.forest),
         cards_title=cards_title(kinds, len(result.features), n_found, "the longest"),
     )
 
@@ -79,6 +94,10 @@ def _headline(result: "TableAnalysis") -> str:
     ]
     if result.strata and result.strata.junctions:
         holes.append(count(len(result.strata.junctions), "junction"))
+    if result.clusters and len(result.clusters.sizes) > n_pieces:
+        holes.append(count(len(result.clusters.sizes), "cluster"))
+        if n_pieces == 1 == len(holes):
+            return holes[0]
     if holes:
         return f"{count(n_pieces, 'piece')} with {series(holes)}"
     return f"{n_pieces:,} separate pieces" if n_pieces > 1 else "Nothing stands out"
@@ -105,7 +124,17 @@ def _card(result: "TableAnalysis", feature: Feature) -> Card:
     title, span = feature_title(result, feature), f"from distance {distance(feature.birth)} {end}"
     sentence = f"{title}, {span}, is formed by rows {series(feature.rows.tolist(), limit=5)}."
     members = list_members(feature.degree, feature.rows, feature.parts, "rows")
-    return Card(feature.degree, title, span, sentence, *members)
+    remarks = piece_remarks(feature.piece, len(result.pieces.sizes)) + _swing_remarks(feature)
+    return Card(feature.degree, title, span, sentence, *members, remarks=remarks)
+
+
+def _swing_remarks(loop: Feature) -> list[str]:
+    if not loop.swings:
+        return []
+    phrases = [
+        f"{swing.column} ({' to '.join(measures(swing.low, swing.high))})" for swing in loop.swings
+    ]
+    return [f"What varies around it: {series(phrases, _SWINGS_TOLD, rest='others')}."]
 
 
 def _cautions(result: "TableAnalysis") -> list[str]:
@@ -123,25 +152,6 @@ def sentinel_sentences(sentinels: tuple[Sentinel, ...]) -> list[str]:
         f"If it means missing, run again with --missing={value}."
         for value, group in by_value.items()
     ]
-
-
-def _picture_caption(result: "TableAnalysis") -> str:
-    picture = result.picture
-    share = f"{math.floor(picture.share * 100 + 1e-6)}%"
-    if picture.method == "columns":
-        axes = [
-            f"{name} {way}" for name, way in zip(result.columns, ("across", "up"), strict=False)
-        ]
-        units = ", standardised" if result.view == "standardized" else ""
-        return f"The picture shows {series(axes)}{units}, and hides nothing."
-    caption = {
-        "pca": f"The picture is the first two principal components, with {share} of the variance.",
-        "mds": f"The picture is a classical scaling that shows {share} of the distances' spread.",
-        "graph_mds": (
-            f"The picture is a classical scaling of shortest paths, with {share} of their spread."
-        ),
-    }[picture.method]
-    return caption + (" Rows that look close may be far apart." if picture.share < 0.9 else "")
 
 
 def _pieces_finding(result: "TableAnalysis") -> Finding:

@@ -81,9 +81,10 @@ def analyze(
 ) -> None:
     """Say what shape the data has, and write a report.
 
-    It finds pieces, loops, voids and junctions and the rows that form them, chooses columns and a
-    scale by itself, and says what it chose. Rows are named by their place among the file's data
-    rows, counted from 0. Of a mesh or a graph it says what it is, and of an image what stands out.
+    It finds pieces, loops, voids, junctions and clusters and the rows that form them, chooses
+    columns and a scale by itself, and says what it chose. Rows are named by their place among the
+    file's data rows, counted from 0. Of a mesh or a graph it says what it is, and of an image what
+    stands out.
     """
     from dataclasses import replace
 

@@ -1,0 +1,285 @@
+#include "cluster_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include <cofacet/core/quantile.hpp>
+#include <cofacet/core/threads.hpp>
+#include <cofacet/core/union_find.hpp>
+#include <cofacet/homology/significance.hpp>
+
+#include "row_sets.hpp"
+#include "sample.hpp"
+#include "views.hpp"
+
+namespace cofacet::detail {
+namespace {
+
+constexpr Index kFittedRows = 5000;
+constexpr Index kContrasts = 5;
+constexpr Index kRowsListed = 10;
+constexpr double kDoubtful = 0.1;
+constexpr Index kRowsPerTask = 8192;
+
+/// Spreads the rows that share a value evenly over the stretch that is nearer to it than to any
+/// other. Otherwise each point of a lattice, and each class of a label, would be a cluster.
+void undo_rounding(Matrix& points, Random& random) {
+  std::vector<Index> order = all_rows(points.rows());
+  std::vector<double> values;
+  for (Index col = 0; col < points.cols(); ++col) {
+    std::ranges::sort(order, {}, [&](Index row) { return std::pair(points(row, col), row); });
+    values.clear();
+    for (const Index row : order) values.push_back(points(row, col));
+    for (auto first = values.begin(); first != values.end();) {
+      const auto last = std::upper_bound(first, values.end(), *first);
+      double below = first == values.begin() ? 0 : *first / 2 - first[-1] / 2;
+      double above = last == values.end() ? below : *last / 2 - *first / 2;
+      if (below == 0) below = above;
+      for (auto tied = first; last - first > 1 && tied != last; ++tied) {
+        points(order[tied - values.begin()], col) += (below + above) * random.uniform() - below;
+      }
+      first = last;
+    }
+  }
+}
+
+/// Outliers are left out of the fit, since they would widen the scale and blur every component.
+MixtureClusters fit_groups(MatrixView points, std::optional<bool> standardize, Random random,
+                           Monitor& monitor) {
+  Matrix sample = take_rows(points, random_rows(points.rows(), kFittedRows, random));
+  random = Random(random.bits());
+  undo_rounding(sample, random);
+  const bool has_units = standardize.value_or(has_unlike_spreads(sample.view()));
+  const ViewMap map(sample.view(), has_units ? View::standardized : View::as_given, monitor);
+  sample = take_rows(sample.view(),
+                     inliers(map(sample.view(), Metric::euclidean, monitor), random, monitor));
+  return mixture_clusters(points, sample.view(),
+                          {.standardize = standardize, .seed = random.bits()}, monitor);
+}
+
+/// A cell holds the rows of one piece that are in one of the mixture's groups. Clusters are unions
+/// of cells.
+class Cells {
+ public:
+  Cells(const Pieces& pieces, const MixtureClusters& mixture)
+      : pieces_(pieces),
+        mixture_(mixture),
+        groups_(mixture.n_clusters),
+        sizes_(pieces.sizes.size() * groups_),
+        homes_(groups_),
+        sets_(std::ssize(sizes_)) {
+    for (std::size_t row = 0; row < pieces.labels.size(); ++row) {
+      if (is_in_cell(row)) ++sizes_[cell(pieces.labels[row], mixture.labels[row])];
+    }
+    for (Index i = 0; i < std::ssize(sizes_); ++i) {
+      Index& home = homes_[i % groups_];
+      if (sizes_[i] > sizes_[cell(home, i % groups_)]) home = i / groups_;
+    }
+    for (Index piece = 0; piece < std::ssize(pieces.sizes); ++piece) {
+      const auto own = std::span(sizes_).subspan(cell(piece, 0), groups_);
+      const Vertex largest = cell(piece, std::ranges::max_element(own) - own.begin());
+      for (Index group = 0; group < groups_; ++group) {
+        if (own[group] < pieces.min_size) sets_.join(cell(piece, group), largest);
+      }
+    }
+  }
+
+  /// Within each piece, joins the cells that hold over `least` of these rows. Returns how many
+  /// clusters fewer there are.
+  Index join(std::span<const Index> rows, Index least) {
+    std::vector<Index> counts(sizes_.size());
+    for (const Index row : rows) {
+      if (is_in_cell(row)) ++counts[cell(pieces_.labels[row], mixture_.labels[row])];
+    }
+    Index joined = 0;
+    for (Index i = 0, last = -1; i < std::ssize(counts); ++i) {
+      if (counts[i] <= least) continue;
+      if (last >= 0 && last / groups_ == i / groups_ && sets_.find(last) != sets_.find(i)) {
+        sets_.join(last, i);
+        ++joined;
+      }
+      last = i;
+    }
+    return joined;
+  }
+
+  /// Labels each row by its set of cells, and finds the probability of all other sets.
+  void label(Clusters& clusters, Monitor& monitor) {
+    std::vector<Index> sets(sizes_.size());
+    for (Vertex i = 0; i < sets.size(); ++i) sets[i] = sets_.find(i);
+    const Index size = std::ssize(pieces_.labels);
+    clusters.labels.assign(size, -1);
+    clusters.doubts.resize(size);
+    parallel_ranges(size, kRowsPerTask, monitor, [&](Index begin, Index end) {
+      for (Index row = begin; row < end; ++row) {
+        const auto shares = mixture_.probabilities.row(row);
+        const Index own = std::ranges::max_element(shares) - shares.begin();
+        const Index piece = pieces_.labels[row] < 0 ? homes_[own] : pieces_.labels[row];
+        clusters.labels[row] = sets[cell(piece, own)];
+        for (Index group = 0; group < groups_; ++group) {
+          if (sets[cell(piece, group)] != clusters.labels[row])
+            clusters.doubts[row] += shares[group];
+        }
+      }
+    });
+    clusters.sizes.assign(sets.size(), 0);
+  }
+
+ private:
+  [[nodiscard]] bool is_in_cell(Index row) const {
+    return pieces_.labels[row] >= 0 && mixture_.labels[row] >= 0;
+  }
+  [[nodiscard]] Vertex cell(Index piece, Index group) const { return piece * groups_ + group; }
+
+  const Pieces& pieces_;
+  const MixtureClusters& mixture_;
+  Index groups_;
+  std::vector<Index> sizes_;
+  std::vector<Index> homes_;  // For each group, the piece that holds most of it.
+  UnionFind sets_;
+};
+
+/// The arcs of a loop, the patches of a void and the arms of a junction are no clusters.
+Index join_along_shapes(Cells& cells, const Analysis& found) {
+  Index joined = 0;
+  for (const Feature& feature : found.features) joined += cells.join(feature.simplices, 0);
+  const Strata& strata = found.strata;
+  for (const Index junction : strata.junctions) {
+    std::vector<bool> is_arm(strata.strata.size());
+    for (const auto& [lower, higher] : strata.order) {
+      if (lower == junction) is_arm[higher] = true;
+    }
+    std::vector<Index> rows;
+    for (Index row = 0; row < std::ssize(strata.labels); ++row) {
+      if (strata.labels[row] >= 0 && is_arm[strata.labels[row]]) rows.push_back(row);
+    }
+    joined += cells.join(rows, found.pieces.min_size / 2);
+  }
+  return joined;
+}
+
+/// Noise is the strays, and the rows that their component would hardly give once in n draws.
+void mark_noise(Clusters& clusters, const MixtureClusters& mixture, const Analysis& found,
+                Random random) {
+  const Index size = std::ssize(clusters.labels);
+  std::vector<std::vector<double>> scores(mixture.groups.size());
+  std::vector<double> all;
+  for (const Index row : random_rows(size, kFittedRows, random)) {
+    all.push_back(mixture.noise_scores[row]);
+    if (mixture.components[row] >= 0) scores[mixture.components[row]].push_back(all.back());
+  }
+  // The tail bound for a chi-square of Laurent and Massart (2000), halved as in a log density.
+  const double odds = std::log(static_cast<double>(size));
+  const double margin = std::sqrt(static_cast<double>(mixture.mixture.n_features()) * odds) + odds;
+  const double median = quantile(all, 0.5);
+  std::vector<double> fences;
+  fences.reserve(scores.size());
+  for (const auto& own : scores)
+    fences.push_back((own.empty() ? median : quantile(own, 0.5)) + margin);
+
+  std::vector<bool> is_aside(size);
+  for (const Index row : found.searches[0].set_aside) is_aside[row] = true;
+  clusters.noise_scores.resize(size);
+  for (Index row = 0; row < size; ++row) {
+    const double score = mixture.noise_scores[row];
+    const bool is_stray = found.pieces.labels[row] < 0 && !is_aside[row];
+    if (is_stray || mixture.labels[row] < 0 || !(score <= fences[mixture.components[row]])) {
+      clusters.labels[row] = -1;
+      clusters.doubts[row] = 0;
+    }
+    clusters.noise_scores[row] = score - median;
+  }
+}
+
+/// A piece too small or too thin for the fit is a cluster all the same.
+void restore_pieces(Clusters& clusters, const Pieces& pieces) {
+  const Index first = std::ssize(clusters.sizes);
+  std::vector<Index> noise(pieces.sizes.size());
+  for (std::size_t row = 0; row < pieces.labels.size(); ++row) {
+    if (pieces.labels[row] >= 0 && clusters.labels[row] < 0) ++noise[pieces.labels[row]];
+  }
+  for (std::size_t row = 0; row < pieces.labels.size(); ++row) {
+    const Index piece = pieces.labels[row];
+    if (piece < 0 || 2 * noise[piece] <= pieces.sizes[piece]) continue;
+    clusters.labels[row] = first + piece;
+    clusters.doubts[row] = 0;
+  }
+  clusters.sizes.resize(first + pieces.sizes.size());
+}
+
+void number_by_size(Clusters& clusters) {
+  std::vector<Index>& sizes = clusters.sizes;
+  for (const Index label : clusters.labels) {
+    if (label >= 0) ++sizes[label];
+  }
+  std::vector<Index> order = all_rows(std::ssize(sizes));
+  std::ranges::stable_sort(order, std::greater(), [&](Index label) { return sizes[label]; });
+  std::vector<Index> numbers(order.size());
+  for (Index rank = 0; rank < std::ssize(order); ++rank) numbers[order[rank]] = rank;
+  for (Index& label : clusters.labels) label = label < 0 ? -1 : numbers[label];
+  sizes = rows_at(sizes, order);
+  std::erase(sizes, 0);
+}
+
+std::vector<ClusterComponent> describe_components(const Clusters& clusters, Index count) {
+  std::vector<ClusterComponent> components(count);
+  std::vector votes(count, std::vector<Index>(clusters.sizes.size() + 1));
+  for (std::size_t row = 0; row < clusters.labels.size(); ++row) {
+    const Index component = clusters.component_labels[row];
+    if (component < 0) continue;
+    ++components[component].size;
+    ++votes[component][clusters.labels[row] + 1];
+  }
+  for (Index i = 0; i < count; ++i) {
+    components[i].cluster = std::ranges::max_element(votes[i]) - votes[i].begin() - 1;
+  }
+  return components;
+}
+
+std::vector<Index> highest(std::span<const double> values, double above) {
+  std::vector<Index> rows;
+  for (Index row = 0; row < std::ssize(values); ++row) {
+    if (!(values[row] > above)) continue;
+    const auto value = [&](Index other) { return values[other]; };
+    rows.insert(std::ranges::upper_bound(rows, values[row], std::greater(), value), row);
+    if (std::ssize(rows) <= kRowsListed) continue;
+    rows.pop_back();
+    above = values[rows.back()];
+  }
+  return rows;
+}
+
+}  // namespace
+
+Clusters find_clusters(const PointCloud& cloud, Scale scale, const Analysis& found, Random random,
+                       Monitor& monitor) {
+  std::optional<bool> standardize;
+  if (scale != Scale::automatic) standardize = scale == Scale::standard;
+  if (measures_angles(cloud.metric())) standardize = false;
+  MixtureClusters mixture = fit_groups(coordinates_of(cloud), standardize, random, monitor);
+
+  Clusters clusters;
+  Cells cells(found.pieces, mixture);
+  clusters.joined = join_along_shapes(cells, found);
+  cells.label(clusters, monitor);
+  mark_noise(clusters, mixture, found, random);
+  restore_pieces(clusters, found.pieces);
+  number_by_size(clusters);
+
+  clusters.component_labels = std::move(mixture.components);
+  clusters.components = describe_components(clusters, std::ssize(mixture.groups));
+  clusters.contrasts.resize(1);
+  if (clusters.sizes.size() > 1) {
+    clusters.contrasts = contrast_clusters(points_of(cloud), clusters.labels, kContrasts, monitor);
+  }
+  clusters.doubtful_rows = highest(clusters.doubts, kDoubtful);
+  clusters.outlying_rows = highest(clusters.noise_scores, 0);
+  clusters.standardized = mixture.standardized;
+  clusters.principal_components = mixture.principal_components;
+  clusters.fitted_rows = mixture.fitted_rows;
+  return clusters;
+}
+
+}  // namespace cofacet::detail

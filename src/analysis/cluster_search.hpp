@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cofacet/analysis/analyze.hpp>
+#include <cofacet/core/random.hpp>
+
+namespace cofacet::detail {
+
+/// The clusters of the rows, given the pieces, features and strata that were `found` in them.
+[[nodiscard]] Clusters find_clusters(const PointCloud& cloud, Scale scale, const Analysis& found,
+                                     Random random, Monitor& monitor);
+
+}  // namespace cofacet::detail
