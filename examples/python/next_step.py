@@ -52,7 +52,7 @@ for fold in range(5):
     begun, ends = [path[:-1] for path in test], np.array([path[-1] for path in test])
     # Every step of a training path is an example, not only its last.
     examples = [path[:length] for path in train for length in range(3, len(path) + 1)]
-    model = cf.PathPredictor(max_iter=100, random_state=fold).fit(examples, sea)
+    model = cf.PathPredictor(random_state=fold).fit(examples, sea)
     steps = Counter(step for path in train for step in pairwise(path))
     hits["SCoNe"] += list(model.predict(begun, sea) == ends)
     hits["straight on"] += list([straight_on(path) for path in begun] == ends)

@@ -31,7 +31,7 @@ class PathPredictor(Estimator):
     widths : sequence of int, default=(16, 16, 16)
     learning_rate : float, default=0.005
     weight_decay : float, default=5e-5
-    max_iter : int, default=50
+    max_iter : int, default=100
         Passes of Adam over the paths.
     batch_size : int, default=32
     random_state : int or RandomState, optional
@@ -56,7 +56,7 @@ class PathPredictor(Estimator):
         *,
         learning_rate: float = 0.005,
         weight_decay: float = 5e-5,
-        max_iter: int = 50,
+        max_iter: int = 100,
         batch_size: int = 32,
         random_state: Any = None,
     ) -> None:

@@ -16,7 +16,7 @@ struct PathPredictorOptions {
   std::vector<Index> widths = {16, 16, 16};
   double learning_rate = 0.005;
   double weight_decay = 5e-5;
-  Index max_iter = 50;  ///< Passes of Adam over the paths.
+  Index max_iter = 100;  ///< Passes of Adam over the paths.
   Index batch_size = 32;
   std::uint64_t seed = 0;
   ProgressCallback progress = {};
