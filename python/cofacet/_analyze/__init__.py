@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from .._read.dispatch import kind_of
 from .._read.images import pixels_in_memory
 from .._read.labels import graph_complex
 from .._read.memory import index_names
+from .._read.options import Kind
+from . import example
+from .call import Call
 from .of_complex import analyze_cells
 from .of_image import analyze_pixels
 from .result import Analysis
@@ -34,14 +37,19 @@ from .settings import Settings
 
 __all__ = ["Analysis", "analyze"]
 
-_KINDS = ("points", "graph", "facets", "image")
+_KINDS = [kind for group in get_args(Kind) for kind in get_args(group)]
+_KINDS_IN_MEMORY = (None, "points", "graph", "facets", "image")
 
 
 def analyze(
-    data: Any,
+    data: Any = ...,
     *,
-    kind: Literal["points", "graph", "facets", "image"] | None = None,
+    kind: Kind | None = None,
     weld: bool = False,
+    sheet: str | None = None,
+    header: bool | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str = "utf-8",
     columns: Sequence[str] | None = None,
     exclude: Sequence[str] | None = None,
     missing: object = (),
@@ -62,12 +70,15 @@ def analyze(
     ----------
     data : array of shape (n, d), data frame, mapping to columns, `Complex`, graph, image or path
         Missing values and text columns are allowed. With ``metric="precomputed"``, square,
-        condensed or sparse distances. A file is read as ``cofacet analyze`` reads it.
+        condensed or sparse distances. A file is read as ``cofacet analyze`` reads it. Without
+        `data` it analyses the built-in example.
     kind : {"points", "graph", "facets", "image"}, optional
         What `data` holds, where its type or name does not say. An array with one or two axes is
-        points by default, and one with three a volume.
+        points by default, and one with three a volume. For a file, any value of ``--as``.
     weld : bool, default=False
         Merge the vertices of a mesh file that lie at exactly equal positions.
+    sheet, header, decimal, encoding : optional
+        How to read a file, as the options of these names in docs/files.md.
     columns, exclude : sequence of str, optional
         Use exactly these columns; leave these out. Those of an array are "0", "1", ...
     missing : value or sequence, optional
@@ -108,18 +119,23 @@ def analyze(
     are_distances = metric == "precomputed"
     if are_distances and spellings:
         raise ValueError("analyze: missing applies to a table, not to distances.")
-    if isinstance(data, str | os.PathLike):
-        path = os.fspath(data)
+    for_files = _reading_arguments(weld, sheet, header, decimal, encoding)
+    path = os.fsdecode(data) if isinstance(data, str | os.PathLike) else None
+    if path is None:
+        _refuse_in_memory(kind, for_files)
+    if path is not None:
         reading = ReadOptions(
             kind or kind_of(path) or ("distances" if are_distances else None),
             missing=tuple(spellings),
             columns=tuple(settings.columns or ()),
-            weld=weld,
             max_dim=None if settings.max_dim is None else max(settings.max_dim, 0) + 1,
+            **for_files,
         )
         result = analyze_read(read_any(path, reading), settings, Path(path).name)
-    elif weld:
-        raise ValueError("analyze: weld applies to the path of a mesh file.")
+    elif data is ...:
+        result = analyze_read(
+            table_from(example.machine_readings(), spellings), settings, example.NAME
+        )
     elif (shape := _as_shape(data, kind)) is not None:
         result = analyze_read(shape, settings)
     elif are_distances:
@@ -137,6 +153,7 @@ def analyze(
     return replace(
         result,
         options=result.options | {"missing": spellings},
+        call=Call.of(path, {"kind": kind, **for_files, "missing": spellings, **vars(settings)}),
         index=data.index if has_index and len(data) == result.source.n_rows else None,
     )
 
@@ -166,6 +183,39 @@ def analyze_read(data: Data, settings: Settings, name: str | None = None) -> Ana
                 notes += (f"The weights {used}; cofacet persistence filters by them.",)
     source = replace(result.source, name=name or result.source.name, notes=notes)
     return replace(result, source=source)
+
+
+def _reading_arguments(
+    weld: bool, sheet: str | None, header: bool | None, decimal: str | None, encoding: str
+) -> dict[str, Any]:
+    if header not in (None, True, False):
+        raise ValueError(f"analyze: header must be True, False or None, got {header!r}.")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"analyze: decimal must be '.' or ',', got {decimal!r}.")
+    try:
+        "".encode(encoding)
+    except (LookupError, TypeError, UnicodeError):
+        raise ValueError(
+            f"analyze: encoding must be a text encoding such as 'cp1252', got {encoding!r}."
+        ) from None
+    return {
+        "weld": bool(weld),
+        "sheet": None if sheet is None else str(sheet),
+        "header": None if header is None else bool(header),
+        "decimal": decimal,
+        "encoding": encoding,
+    }
+
+
+def _refuse_in_memory(kind: str | None, for_files: dict[str, Any]) -> None:
+    if kind not in _KINDS_IN_MEMORY:
+        raise ValueError(
+            f"analyze: kind={kind!r} applies to the path of a file. Pass distances with "
+            "metric='precomputed', and a mesh as a Complex."
+        )
+    for name in Call.of(None, for_files).arguments:
+        file = "mesh file" if name == "weld" else "file"
+        raise ValueError(f"analyze: {name} applies to the path of a {file}.")
 
 
 def _as_shape(data: Any, kind: str | None) -> CellData | Pixels | None:

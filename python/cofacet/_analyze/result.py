@@ -2,7 +2,9 @@
 
 import os
 from abc import abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
@@ -13,6 +15,7 @@ from .._escape import printable
 from .._forest.result import Forest
 from .._storage import Storable
 from . import export, plain, words
+from .call import Call
 from .parts import Barcode, Clusters, Coloring, Feature, Picture, Pieces, Source, Strata
 from .story import Story
 
@@ -27,6 +30,8 @@ class Analysis(Storable):
     features: tuple[Any, ...]
     index: Any = None
     """The index of a pandas data frame that was analysed."""
+    call: Call | None = None
+    """What gives this result again; None if it was saved without it."""
 
     @property
     def loops(self) -> tuple[Any, ...]:
@@ -65,9 +70,20 @@ class Analysis(Storable):
         """Write the report: one file, which needs no network."""
         from .._report import render
 
+        if self.call and self.call.path is not None:
+            with suppress(OSError):
+                if Path(path).samefile(self.call.path):
+                    raise ValueError(
+                        f"to_html: path {os.fspath(path)!r} is the input. Choose another name."
+                    )
         page = render(self)
         with atomic_write(path) as output:
             output.write(page)
+
+    def _repr_html_(self) -> str:
+        from .._report import render_frame
+
+        return render_frame(self)
 
     @abstractmethod
     def _story(self) -> Story: ...

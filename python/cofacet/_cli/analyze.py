@@ -89,6 +89,7 @@ def analyze(
     from dataclasses import replace
 
     from .._analyze import analyze_read, example, export
+    from .._analyze.call import Call
     from .._analyze.settings import Settings
     from .._json import encode
     from .._plural import series
@@ -112,7 +113,8 @@ def analyze(
     with naming_options():
         settings = Settings(columns, exclude, scale, metric, max_dim, landmarks, seed)
         result = analyze_read(data, settings, name)
-    result = replace(result, options=result.options | reading.by_option())
+    call = Call.of(file, reading._asdict() | vars(settings))
+    result = replace(result, options=result.options | reading.by_option(), call=call)
 
     options.write_outputs(
         (output, lambda stream: stream.write(render(result))),

@@ -21,6 +21,8 @@ from .._analyze.story import distance
 from .._drawing import TORSION_HUE, degree_color
 from . import figures
 
+_FRAME = 'title="Report" style="width: 100%; height: 46rem; border: 1px solid #dfe3e9"'
+
 
 @dataclass(frozen=True)
 class _Page:
@@ -59,6 +61,12 @@ def render(result: Analysis) -> bytes:
     )
     # A file name that is not valid UTF-8 arrives with lone surrogates.
     return text.encode("utf-8", "backslashreplace")
+
+
+def render_frame(result: Analysis) -> str:
+    """For a notebook. The sandbox keeps the report's style and scripts from the page around it."""
+    page = render(result).decode().replace("&", "&amp;").replace('"', "&quot;")
+    return f'<iframe sandbox="allow-scripts" {_FRAME} srcdoc="{page}"></iframe>'
 
 
 def _page(result: Analysis) -> _Page:
