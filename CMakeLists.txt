@@ -31,9 +31,9 @@ target_link_libraries(cofacet PUBLIC Threads::Threads
                       PRIVATE $<BUILD_INTERFACE:cofacet_boost> $<BUILD_INTERFACE:Eigen3::Eigen>)
 
 # Parsing the standard headers is a quarter of the time to compile a typical file.
-target_precompile_headers(cofacet PRIVATE <algorithm> <array> <atomic> <bit> <chrono> <cmath>
-                          <functional> <limits> <memory> <numeric> <optional> <span> <sstream>
-                          <string> <thread> <variant> <vector>)
+set(standard_headers <algorithm> <array> <atomic> <bit> <chrono> <cmath> <functional> <limits>
+    <memory> <numeric> <optional> <span> <sstream> <string> <thread> <variant> <vector>)
+target_precompile_headers(cofacet PRIVATE ${standard_headers})
 
 include(cmake/Kernels.cmake)
 if(COFACET_PYTHON)

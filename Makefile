@@ -50,6 +50,7 @@ bench: build
 	$(PYTHON) -m venv build/peers
 	build/peers/bin/python -m pip --quiet install torch==2.13.0
 	build/peers/bin/python -m pip --quiet install -r bench/requirements.txt .
+	build/peers/bin/python -m pip --quiet install --no-deps topomodelx
 	build/peers/bin/python bench/run.py --cpp $(BUILD)/rips_timer $(ARGS)
 
 clean:
@@ -64,9 +65,9 @@ clean:
 
 # PyTorch goes first, so that nothing which needs it pulls in another build.
 .venv/has-torch: .venv/has-tools
-	$(PIP) install torch==2.13.0
+	$(PIP) install --no-compile torch==2.13.0
 	touch $@
 
 .venv/has-%: .venv/has-torch
-	$(PIP) install --group $*
+	$(PIP) install --no-compile --group $*
 	touch $@

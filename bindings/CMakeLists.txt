@@ -5,6 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_core NB_STATIC NOSTRIP NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE cofacet)
+target_precompile_headers(_core PRIVATE <nanobind/nanobind.h> <nanobind/ndarray.h> ${standard_headers})
 nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core>
                   DEPENDS _core)
 
