@@ -152,7 +152,11 @@ MdsResult fit_all(const MetricSpace& space, const MdsOptions& options, Monitor& 
   MdsResult result{.coordinates = Matrix(table.size(), dimension),
                    .map = {.loss = options.loss, .unit = table.unit()}};
   if (table.unit() == 0) {
-    if (!table.is_complete() && !is_ordinal) static_cast<void>(table.connected_graph(monitor));
+    if (!table.is_complete()) {
+      // With no distance above zero, zeros mean copies also to ordinal scaling.
+      const PairTable with_zeros(space, {.weights = options.weights}, monitor);
+      if (!with_zeros.is_complete()) static_cast<void>(with_zeros.connected_graph(monitor));
+    }
     if (options.loss == MdsLoss::strain) result.eigenvalues.resize(dimension);
     result.map.anchors = result.coordinates;
     return result;

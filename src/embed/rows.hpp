@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include <cofacet/core/errors.hpp>
 #include <cofacet/core/random.hpp>
 #include <cofacet/linalg/matrix.hpp>
 #include <cofacet/linalg/pca.hpp>
@@ -42,6 +43,14 @@ namespace cofacet::detail {
   double sum = 0;
   for (std::size_t k = 0; k < a.size(); ++k) sum += (a[k] - b[k]) * (a[k] - b[k]);
   return sum;
+}
+
+/// Returns the typical distance of the data, once it is known to have a finite inverse.
+[[nodiscard]] inline double checked_unit(double unit) {
+  if (unit > 0 && !std::isnormal(unit)) {
+    reject("the distances are about ", unit, ", too small to divide by. Rescale the data.");
+  }
+  return unit;
 }
 
 /// Without overflow; 0 for no values.

@@ -9,8 +9,9 @@ void DistanceCheck::reject_entry(double value, Index i, Index j) {
     reject("distances: entry (", i, ", ", j,
            ") is NaN. Use infinity for a pair that should never be joined.");
   }
+  // scikit-learn's checks of estimators look for the words "Negative values in data".
   reject("distances: entry (", i, ", ", j, ") is negative (", value,
-         "). If these are similarities, convert them to distances first.");
+         "). Negative values in data suggest similarities: convert those to distances first.");
 }
 
 void DistanceCheck::reject_pair(double a, double b, Index i, Index j) {
@@ -19,6 +20,7 @@ void DistanceCheck::reject_pair(double a, double b, Index i, Index j) {
 }
 
 void DistanceCheck::reject_diagonal(double value, Index i) {
+  if (value < 0) reject_entry(value, i, i);
   reject("distances must have a zero diagonal, but entry (", i, ", ", i, ") is ",
          std::isnan(value) ? "NaN" : concat(value),
          ". If these are similarities, convert them to distances first.");

@@ -25,6 +25,7 @@ class AnchorDistances {
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index anchors() const { return anchors_; }
+  [[nodiscard]] bool are_of_points() const { return panels_.has_value(); }
 
   /// Receives a row's number, its distances, which it may overwrite, and the number of the worker.
   using Visit = std::function<void(Index, std::span<double>, int)>;

@@ -88,8 +88,8 @@ Skeleton skeleton_of(const MetricSpace& space, const EmbeddingOptions& options, 
   Skeleton skeleton{count < rows ? farthest_points(space, count, monitor)
                                  : Landmarks{every_row(rows), every_row(rows)},
                     0};
-  skeleton.unit =
-      root_mean_square(distances_among(space, skeleton.landmarks.rows, 1, monitor).condensed());
+  skeleton.unit = checked_unit(
+      root_mean_square(distances_among(space, skeleton.landmarks.rows, 1, monitor).condensed()));
   return skeleton;
 }
 

@@ -55,9 +55,10 @@ struct Survey {
 /// One thread's search for the places of rows.
 class Placer {
  public:
-  Placer(const MdsMap& map, const Survey& survey)
+  Placer(const MdsMap& map, const Survey& survey, bool zeros_are_missing)
       : map_(map),
         survey_(survey),
+        zeros_are_missing_(zeros_are_missing),
         dimension_(survey.points.cols()),
         targets_(survey.stride, -1.F),
         scratch_(3 * dimension_ * kPairLanes),
@@ -67,10 +68,8 @@ class Placer {
         rival_(dimension_) {}
 
   void place(Index row, std::span<double> distances, std::span<double> out) {
-    const bool is_ordinal = map_.loss == MdsLoss::ordinal;
     const Index zeros = std::ranges::count(distances, 0.0);
-    // To ordinal scaling several zeros are missing distances, or else copies that it may part.
-    if (zeros > 0 && (!is_ordinal || zeros == 1 || zeros == std::ssize(distances))) {
+    if (zeros > 0 && (!zeros_are_missing_ || zeros == 1 || zeros == std::ssize(distances))) {
       const Index same = std::ranges::find(distances, 0.0) - distances.begin();
       std::ranges::copy(map_.anchors.row(same), out.begin());
       return;
@@ -180,6 +179,7 @@ class Placer {
 
   const MdsMap& map_;
   const Survey& survey_;
+  bool zeros_are_missing_;
   Index dimension_;
   Index known_ = 0;
   Buffer<float> targets_;
@@ -195,8 +195,11 @@ Matrix place_all(const MdsMap& map, const AnchorDistances& rows, bool are_anchor
   const Survey survey(map);
   Matrix placed(rows.rows(), map.anchors.cols());
   std::vector<std::unique_ptr<Placer>> placers(get_threads());
+  // Between points, a distance of zero always marks a copy.
+  const bool zeros_are_missing = map.loss == MdsLoss::ordinal && !rows.are_of_points();
   const auto place = [&](Index row, std::span<double> distances, int worker) {
-    if (!placers[worker]) placers[worker] = std::make_unique<Placer>(map, survey);
+    if (!placers[worker])
+      placers[worker] = std::make_unique<Placer>(map, survey, zeros_are_missing);
     if (are_anchors) distances[row] = HUGE_VAL;
     placers[worker]->place(row, distances, placed.row(row));
   };

@@ -166,6 +166,29 @@ def test_many_rows_get_landmarks_and_a_table_too_large_is_refused():
         cf.MDS(landmarks=None).fit(np.arange(1e6)[:, None])
 
 
+@pytest.mark.parametrize("landmarks", [None, 30])
+def test_non_metric_scaling_puts_a_copy_of_several_rows_at_their_place(landmarks):
+    X = np.repeat(cloud(3, 3), 15, axis=0)
+    model = cf.MDS(metric_mds=False, landmarks=landmarks, random_state=0).fit(X)
+    places = np.repeat(model.embedding_[::15], 15, axis=0)
+    assert_allclose([model.embedding_, model.transform(X)], [places, places], atol=1e-4)
+    assert pdist(places[::15]).min() > 0.1
+
+
+@pytest.mark.parametrize("metric_mds", [True, False])
+def test_distances_that_are_all_missing_are_not_taken_for_zeros(metric_mds):
+    assert not of_distances(np.zeros((3, 3)), metric_mds=metric_mds).embedding_.any()
+    for missing in np.full((3, 3), np.nan), sparse.csr_array((3, 3)):
+        with pytest.raises(ValueError, match="must connect all rows"):
+            of_distances(missing, metric_mds=metric_mds)
+
+
+@pytest.mark.parametrize("model", [cf.MDS(), cf.Embedding(), cf.Embedding(map="linear")], ids=repr)
+def test_subnormal_distances_are_refused_with_a_remedy(model):
+    with pytest.raises(ValueError, match="too small to divide by"):
+        model.fit(cloud(10, 3) * 1e-315)
+
+
 def test_landmarks_find_the_few_rows_that_differ():
     X = np.zeros((3000, 2))
     X[[5, 9]] = [[3, 0], [0, 4]]
@@ -280,6 +303,6 @@ def test_a_saved_model_places_rows_alike(options, tmp_path):
         assert_array_equal(copy.transform(X + 1), model.transform(X + 1))
 
 
-@pytest.mark.parametrize("options", [{}, {"method": "classical"}])
+@pytest.mark.parametrize("options", [{}, {"method": "classical"}, {"metric": "precomputed"}])
 def test_the_estimator_contract(options):
     check_estimator(cf.MDS(**options), on_skip=None)
