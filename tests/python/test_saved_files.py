@@ -1,5 +1,10 @@
 """A saved file of each kind still opens. Run this file to write those of a new kind."""
 
+import copy
+import os
+import pickle
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -211,6 +216,27 @@ def test_the_file_opens_whole(kind, tmp_path):
     if isinstance(loaded, cf.Analysis):
         loaded.to_html(tmp_path / "report.html")
         assert "<h1" in (tmp_path / "report.html").read_text()
+
+
+def check_pickles(stream):
+    for kind, (pickled, expected) in pickle.load(stream).items():
+        np.testing.assert_array_equal(KINDS[kind][1](pickle.loads(pickled)), expected, kind)
+
+
+def test_every_kind_survives_a_deep_copy_and_a_pickle_in_a_fresh_process(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pickles = {}
+    for kind, (make, facts) in KINDS.items():
+        result = make()
+        pickles[kind] = pickle.dumps(result), facts(result)
+        np.testing.assert_array_equal(facts(copy.deepcopy(result)), facts(result), kind)
+    subprocess.run(
+        [sys.executable, "-c", "from test_saved_files import *; check_pickles(sys.stdin.buffer)"],
+        input=pickle.dumps(pickles),
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(FOLDER.parent), *sys.path])},
+        check=True,
+    )
+    assert not list(tmp_path.iterdir())
 
 
 def test_every_kind_of_result_has_a_file():
