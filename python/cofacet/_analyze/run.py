@@ -31,7 +31,7 @@ from .parts import (
 from .result import TableAnalysis
 from .settings import IN_MEMORY, Settings
 
-_MAX_COLORINGS = 40
+_MAX_TEXT_LENGTH = 80
 _KINDS = ("regular", "singular", "boundary")
 
 
@@ -197,12 +197,13 @@ def _colorings(
     columns = [column for column in table.columns if roles[column.name] != "constant"]
     columns.sort(key=lambda column: ranks.get(roles[column.name], len(ranks)))
     colorings = []
-    for column in columns[:_MAX_COLORINGS]:
+    for column in columns:
         values = column.values[shown_rows]
         if column.is_numeric:
             colorings.append(Coloring(column.name, values, roles[column.name] == "code"))
         else:
-            colorings.append(Coloring(column.name, values.astype("U80"), is_categorical=True))
+            texts = np.array([text[:_MAX_TEXT_LENGTH] for text in values], dtype=str)
+            colorings.append(Coloring(column.name, texts, is_categorical=True))
     return tuple(colorings)
 
 

@@ -1,8 +1,9 @@
 // What all figures share. Plotly reads markup and templates in its labels, so it is given
 // numbers only: the user's text reaches the page through textContent alone.
-const figures = JSON.parse(document.getElementById("figures").textContent);
+const byId = (id) => document.getElementById(id);
+const figures = JSON.parse(byId("figures").textContent);
 const TOUCH = matchMedia("(pointer: coarse)").matches;
-const tooltip = document.getElementById("tooltip");
+const tooltip = byId("tooltip");
 
 const short = (value) => String(Number(value.toPrecision(4)));
 
@@ -10,10 +11,10 @@ function element(tag, text, properties = {}) {
   return Object.assign(document.createElement(tag), { textContent: text }, properties);
 }
 
-function legendEntry(color, label) {
+function legendEntry(color, label, tag = "span") {
   const swatch = element("span", "", { className: "swatch" });
   swatch.style.background = color;
-  const entry = element("span", label);
+  const entry = element(tag, label);
   entry.prepend(swatch);
   return entry;
 }
@@ -25,16 +26,36 @@ function axis(settings) {
   };
 }
 
-// `describe` turns the customdata of a point into its tooltip.
-function draw(id, traces, layout, describe) {
-  const plot = document.getElementById(id);
+// A figure is drawn when it comes near the window, so a report with many of them opens at once.
+const waiting = new Map();
+const nearWindow = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) if (isIntersecting) drawWaiting(target);
+}, { rootMargin: "300px" });
+
+function drawWaiting(plot) {
+  const drawing = waiting.get(plot);
+  waiting.delete(plot);
+  nearWindow.unobserve(plot);
+  drawing?.();
+}
+
+function whenNear(id, drawing) {
+  waiting.set(byId(id), drawing);
+  nearWindow.observe(byId(id));
+}
+
+addEventListener("beforeprint", () => [...waiting.keys()].forEach(drawWaiting));
+
+// `describe` turns the customdata of a point into its tooltip, and `onClick` is given it too.
+function draw(id, traces, layout, describe, onClick) {
+  const plot = byId(id);
   const isFirstDrawing = !plot.data;
   Plotly.react(plot, traces, {
     margin: { l: 48, r: 8, t: 8, b: 24 },
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#5b6676" },
     showlegend: false, hovermode: "closest", dragmode: TOUCH ? false : "zoom", uirevision: id,
     ...layout,
-  }, { responsive: true, displayModeBar: false });
+  }, { displayModeBar: false, showTips: false });
   if (!isFirstDrawing) return;
   plot.on("plotly_hover", ({ points, event }) => {
     tooltip.textContent = describe(points[0].customdata);
@@ -44,4 +65,11 @@ function draw(id, traces, layout, describe) {
     tooltip.style.top = `${event.clientY + 12}px`;
   });
   plot.on("plotly_unhover", () => { tooltip.hidden = true; });
+  plot.on("plotly_click", ({ points }) => onClick(points[0].customdata));
+  let size = `${plot.clientWidth} ${plot.clientHeight}`;
+  new ResizeObserver(() => {
+    const before = size;
+    size = `${plot.clientWidth} ${plot.clientHeight}`;
+    if (size !== before) Plotly.Plots.resize(plot);
+  }).observe(plot);
 }

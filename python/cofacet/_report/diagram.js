@@ -10,7 +10,8 @@ function drawDiagram() {
   const never = (falls) => falls ? low - 0.1 * span : low + 1.1 * span;
   const directions = [...new Set(figures.degrees.map((degree) => degree.falls))];
   const traces = [false, true].flatMap((standsOut) => figures.degrees.map((degree) => {
-    const bars = degree.bars.filter((bar) => bar.standsOut === standsOut);
+    const bars = degree.bars.filter((bar) => bar.standsOut === standsOut)
+      .map((bar) => ({ name: degree.noun, ...bar }));
     return {
       type: "scatter", mode: "markers", hoverinfo: "none", customdata: bars,
       x: bars.map((bar) => bar.birth), y: bars.map((bar) => bar.death ?? never(degree.falls)),
@@ -37,9 +38,10 @@ function drawDiagram() {
       xanchor: "right", yanchor: "bottom",
     })),
   }, (bar) => `${bar.name}\nfrom ${short(bar.birth)}` +
-    (bar.death === null ? " on" : ` to ${short(bar.death)}`));
-  document.getElementById("diagram-legend").append(
-    ...figures.degrees.map((degree) => legendEntry(degree.color, degree.name)));
+    (bar.death === null ? " on" : ` to ${short(bar.death)}`),
+  (bar) => bar.group && chooseByKey(bar.group));
 }
 
-drawDiagram();
+byId("diagram-legend").append(
+  ...figures.degrees.map((degree) => legendEntry(degree.color, degree.name)));
+whenNear("diagram", drawDiagram);

@@ -1,80 +1,83 @@
-"""The data that the scripts draw. A *place* is a position among the shown rows."""
+"""What the sections list and the scripts draw, for each kind of analysis."""
 
 import math
-from collections import Counter
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._analyze import complex_words, image_words, strata_words, words
-from .._analyze.parts import Coloring, Feature, Search, Strata
-from .._drawing import (
-    DEFECT_COLOR,
-    PIECE_COLORS,
-    RIM_COLOR,
-    degree_color,
-    degree_noun,
-    faces,
-    row_stratum_colors,
-)
-
-if TYPE_CHECKING:
-    from .._analyze.of_complex import ComplexAnalysis
-    from .._analyze.of_image import ImageAnalysis
-    from .._analyze.result import TableAnalysis
+from .._analyze import complex_words, image_words, words
+from .._analyze.of_complex import ComplexAnalysis
+from .._analyze.of_image import ImageAnalysis
+from .._analyze.parts import Feature, Search
+from .._analyze.result import TableAnalysis
+from .._drawing import DEFECT_COLOR, PIECE_COLORS, RIM_COLOR, degree_color, degree_noun, faces
+from . import charts, colorings, groups, tree
+from .packing import pack_indices, pack_points, script_json
 
 MAX_BARS_DRAWN = 1500
 MAX_STRATA_LISTED = 16
 _MAX_DEFECTS_LISTED = 50
-_MAX_LABEL_LENGTH = 40
-_MAX_LEVELS_IN_LEGEND = 10
-# Coordinates are rounded to this many digits of their range, which is finer than a screen.
-_COORDINATE_DIGITS = 4
+_COLUMNS_IN_TABLE = 24
+
+Figures = dict[str, Any]
 
 
-def of_table(result: "TableAnalysis") -> dict[str, Any]:
+def of_table(result: TableAnalysis, room: int) -> tuple[Figures, Figures]:
+    """For the sections, and in about `room` bytes for the scripts."""
     shown = np.searchsorted(result.rows, result.shown_rows)
-    colorings = [_coloring(coloring) for coloring in result.colorings]
-    labels = result.pieces.labels[shown]
-    if len(result.pieces.sizes) > 1:
-        colorings.insert(0, _piece_coloring(labels))
-    elif (labels < 0).any():
-        colorings.append(_piece_coloring(labels))
-    first = _first_coloring(colorings)
-    for index, loop in enumerate(result.loops):
-        if loop.angles is not None:
-            first = len(colorings) if first < 0 else first
-            title = words.feature_title(result, loop)
-            colorings.append(_angle_coloring(title, loop.angles[shown]) | {"feature": index})
-    strata = None
-    if result.strata and result.strata.junctions:
-        first = len(colorings) if first < 0 else first
-        colorings.append(strata := _stratum_coloring(result.strata, shown))
-    return {
-        "rows": result.shown_rows.tolist(),
-        "rowNames": [_shortened(name) for name in result.shown_names],
-        "picture": _coordinates(result.picture.coordinates[shown]),
-        "colorings": colorings,
-        "firstColoring": first,
-        "strata": strata,
+    chosen = groups.of_table(result, shown)
+    titles = [words.feature_title(result, feature) for feature in result.features]
+    forest = result.forest and tree.lay_out(
+        result.forest, shown, result.pieces.labels[shown], titles
+    )
+    chosen |= forest.groups if forest else {}
+    named = _named_bars(result, shown, chosen)
+    nouns = [degree_noun(k) for k in range(len(result.persistence))]
+    degrees = [
+        _degree(search, nouns[k], k, {i: name for (d, i), name in named.items() if d == k})
+        for k, search in enumerate(result.persistence.searches)
+    ]
+    found = colorings.of_findings(result, shown)
+    data = {
+        "rows": pack_indices(result.shown_rows),
+        "rowNames": [colorings.shortened(name) for name in result.shown_names],
+        "nRows": len(result.rows),
+        "picture": pack_points(result.picture.coordinates[shown]),
+        "hasAxes": result.picture.method == "columns",
+        "palette": colorings.PALETTE,
+        "found": found,
+        "groups": {key: group.entry() for key, group in chosen.items()},
         "features": [_feature(feature, result.shown_rows) for feature in result.features],
         "unit": "distance",
-        "degrees": [
-            _degree(
-                search,
-                degree_noun(k),
-                hue=k,
-                titles={
-                    f.bar: words.feature_title(result, f) for f in result.features if f.degree == k
-                },
-            )
-            for k, search in enumerate(result.persistence.searches)
-        ],
+        "degrees": degrees,
     }
+    columns = colorings.of_columns(result, room - len(script_json(data)))
+    keys = colorings.column_keys(result)
+    in_table = {column["key"] for column in columns[:_COLUMNS_IN_TABLE]}
+    data |= {
+        "columns": columns,
+        "tableColumns": [keys[name] for name in result.source.roles if keys.get(name) in in_table],
+        "firstColoring": colorings.first_key(result, found, columns),
+    }
+    listed = {
+        "degrees": degrees,
+        "groups": chosen,
+        "groups_of": lambda finding: groups.of_finding(finding, result, chosen),
+        "column_keys": keys,
+        "found": [entry["key"] for entry in found],
+        "swings": [charts.swing_charts(result, feature, shown) for feature in result.features],
+        "barcode": charts.barcode(result, named, nouns),
+        "tree": forest,
+        "n_rounded": sum("steps" in column or "stride" in column for column in columns),
+        "stride": columns[-1].get("stride", 1) if columns else 1,
+        "n_dropped": len(result.colorings) - len(columns),
+    }
+    return listed, data
 
 
-def of_complex(result: "ComplexAnalysis") -> dict[str, Any]:
+def of_complex(result: ComplexAnalysis) -> Figures:
     has_faces = result.source.kind == "mesh" and result.complex.dim > 1
     legend = {}
     if any(shape.dim <= has_faces for shape in result.shapes[1:]):
@@ -87,17 +90,21 @@ def of_complex(result: "ComplexAnalysis") -> dict[str, Any]:
         for g in result._defects
         if result.source.kind == "mesh" or result.complex.dim <= 3
     ]
-    return {"legend": legend, "defects": defects, "n_colors": len(PIECE_COLORS)}
+    labels = result.pieces.labels
+    forest = result.forest and tree.lay_out(
+        result.forest, np.arange(len(labels)), labels, titles=None
+    )
+    return {"legend": legend, "defects": defects, "n_colors": len(PIECE_COLORS), "tree": forest}
 
 
-def of_image(result: "ImageAnalysis") -> dict[str, Any]:
+def of_image(result: ImageAnalysis) -> Figures:
     degrees = [
         _degree(
             search,
             image_words.noun(result, tone, k),
             image_words.hue_of(tone, k),
             {
-                f.bar: image_words.title(result, f)
+                f.bar: (image_words.title(result, f), None)
                 for f in result.features
                 if (f.tone, f.degree) == (tone, k)
             },
@@ -109,34 +116,47 @@ def of_image(result: "ImageAnalysis") -> dict[str, Any]:
     return {"unit": "level", "degrees": degrees}
 
 
-def _coordinates(
-    points: NDArray[np.float64], subject: NDArray[np.intp] | slice = np.s_[:]
-) -> dict[str, list[float]]:
-    """Rounded to what a picture of the rows in `subject` can show."""
-    extent = float(np.ptp(points[subject], axis=0).max() or np.ptp(points, axis=0).max()) or 1.0
-    decimals = _COORDINATE_DIGITS - math.floor(math.log10(extent))
-    x, y = ([round(value, decimals) for value in axis] for axis in points.T.tolist())
-    return {"x": x, "y": y}
+def _named_bars(
+    result: TableAnalysis, shown: NDArray[np.intp], chosen: dict[str, groups.Group]
+) -> dict[tuple[int, int], tuple[str, str]]:
+    """The name and the group of each bar that has rows, by degree and index."""
+    keys = {(f.degree, f.bar): f"feature-{i}" for i, f in enumerate(result.features)}
+    search, n_pieces = result.persistence.searches[0], len(result.pieces.sizes)
+    bars = sorted({0, *search.significant.tolist()})
+    pieces = [0, 1][:n_pieces]
+    if result.forest and n_pieces > 2:
+        pieces = tree.pieces_by_age(result.forest, shown, result.pieces.labels[shown])
+    if not len(bars) == len(pieces) == n_pieces:
+        bars, pieces = [0], [0]
+    keys |= {(0, bar): f"piece-{piece}" for bar, piece in zip(bars, pieces, strict=True)}
+    return {bar: (chosen[key].name, key) for bar, key in keys.items() if key in chosen}
 
 
 def _feature(feature: Feature, shown_rows: NDArray[np.int64]) -> dict[str, Any]:
-    return _coordinates(feature.picture, np.searchsorted(shown_rows, feature.rows)) | {
+    return {
+        **pack_points(feature.picture),
+        "near": pack_indices(feature.near),
+        "edges": pack_indices(np.searchsorted(shown_rows, faces(feature.simplices, 2)).ravel()),
         "degree": feature.degree,
-        "near": feature.near.astype(int).tolist(),
-        "edges": np.searchsorted(shown_rows, faces(feature.simplices, 2)).tolist(),
     }
 
 
 def _degree(
-    search: Search, noun: str, hue: int, titles: dict[int, str], falls: bool = False
+    search: Search,
+    noun: str,
+    hue: int,
+    named: Mapping[int, tuple[str, str | None]],
+    falls: bool = False,
 ) -> dict[str, Any]:
+    """`named` has the name and the group of some bars."""
     noun = noun.capitalize()
     significant = set(search.significant.tolist())
     # The longest alone would float above the diagonal, as if they all stood out.
     n_bars, half = len(search.bars), MAX_BARS_DRAWN // 2
     stride = max(math.ceil((n_bars - half) / half), 1)
-    drawn = sorted({*titles, *range(min(n_bars, half)), *range(half, n_bars, stride)})
+    drawn = sorted({*named, *range(min(n_bars, half)), *range(half, n_bars, stride)})
     return {
+        "noun": noun,
         "name": f"{noun}s",
         "hue": hue,
         "color": degree_color(hue),
@@ -145,80 +165,17 @@ def _degree(
         "standOut": len(significant),
         "bars": [
             {
-                "name": titles.get(index, noun),
-                "birth": _number(search.bars[index, 0]),
-                "death": _number(search.bars[index, 1]),
-                "standsOut": index in significant,
+                "birth": _number(birth),
+                "death": _number(death),
+                "standsOut": index in significant or index in named,
             }
-            for index in drawn
+            | dict(zip(("name", "group"), named.get(index, ()), strict=False))
+            for index, (birth, death) in zip(drawn, search.bars[drawn].tolist(), strict=True)
         ],
     }
-
-
-def _coloring(coloring: Coloring) -> dict[str, Any]:
-    common = {"name": _shortened(coloring.name), "absent": "missing"}
-    is_text = coloring.values.dtype.kind != "f"
-    values = [(v or None) if is_text else _number(v) for v in coloring.values.tolist()]
-    present = [value for value in values if value is not None]
-    if not coloring.is_categorical:
-        # Without the extremes, so that an outlier does not leave all other rows in one colour.
-        ranked, n_extreme = sorted(present) or [0], len(present) // 100
-        return common | {"values": values, "range": [ranked[n_extreme], ranked[-1 - n_extreme]]}
-    levels = [level for level, _ in Counter(present).most_common()]
-    if len(levels) <= _MAX_LEVELS_IN_LEGEND:
-        levels.sort()
-    codes = {level: code for code, level in enumerate(levels)}
-    return common | {
-        "values": [codes.get(value) for value in values],
-        "levels": [_shortened(str(level)) if is_text else f"{level:.15g}" for level in levels],
-    }
-
-
-def _piece_coloring(labels: NDArray[np.int64]) -> dict[str, Any]:
-    values = np.where(labels < 0, np.nan, labels)
-    coloring = _coloring(Coloring("piece found", values, is_categorical=True))
-    return coloring | {"absent": "in none", "levels": [f"piece {n}" for n in coloring["levels"]]}
-
-
-def _angle_coloring(title: str, angles: NDArray[np.float64]) -> dict[str, Any]:
-    return {
-        "name": f"angle around {title.lower()}",
-        "absent": "not joined to it",
-        "values": [_number(angle) for angle in np.degrees(angles).round().tolist()],
-        "range": [0, 360],
-        "isAngle": True,
-    }
-
-
-def _stratum_coloring(strata: Strata, shown: NDArray[np.intp]) -> dict[str, Any]:
-    names = [strata_words.stratum_name(strata, i) for i in range(len(strata.dims))]
-    kinds = [
-        "boundary" if name.startswith("irregular") else kind
-        for name, kind in zip(names, strata.kinds, strict=True)
-    ]
-    return {
-        "name": "stratum found",
-        "absent": "in none",
-        "values": [label if label >= 0 else None for label in strata.labels[shown].tolist()],
-        "levels": [f"{i}: {name}" for i, name in enumerate(names)],
-        "colors": row_stratum_colors(kinds),
-        "junctions": list(strata.junctions),
-    }
-
-
-def _first_coloring(colorings: list[dict[str, Any]]) -> int:
-    """The first that has a few categories, or -1 for none."""
-    for index, coloring in enumerate(colorings):
-        if 2 <= len(coloring.get("levels", ())) <= _MAX_LEVELS_IN_LEGEND:
-            return index
-    return -1
 
 
 def _number(value: float) -> float | None:
     if not math.isfinite(value):
         return None
     return int(value) if value.is_integer() and abs(value) < 2**53 else float(f"{value:.7g}")
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _MAX_LABEL_LENGTH else f"{text[: _MAX_LABEL_LENGTH - 1]}…"
