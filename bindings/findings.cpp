@@ -100,6 +100,7 @@ nb::dict fields_of(const Faithfulness& fidelity) {
   fields["stress"] = fidelity.stress;
   fields["trustworthiness"] = fidelity.trustworthiness;
   fields["continuity"] = fidelity.continuity;
+  fields["distortion"] = to_numpy(fidelity.distortion);
   fields["loops_kept"] = tuple_of(fidelity.loops_kept);
   fields["pieces_kept"] = tuple_of(fidelity.pieces_kept);
   fields["clusters_kept"] = tuple_of(fidelity.clusters_kept);

@@ -109,6 +109,7 @@
 #include <cofacet/metric/landmarks.hpp>
 #include <cofacet/metric/metric.hpp>
 #include <cofacet/metric/metric_space.hpp>
+#include <cofacet/metric/near_copies.hpp>
 #include <cofacet/metric/neighbor_graph.hpp>
 #include <cofacet/metric/neighbor_search.hpp>
 #include <cofacet/metric/neighbors.hpp>

@@ -28,6 +28,7 @@ using detail::Survey;
 /// Views, outliers, landmarks and shuffles are worked out on a random pool of this many rows.
 constexpr Index kPoolRows = 10'000;
 constexpr Index kShownRows = 3000;
+constexpr Index kRowsPerJunction = 10;
 constexpr Index kFeaturesPerDegree = 20;
 
 /// Each use of randomness has its own stream, so that one does not shift another.
@@ -52,6 +53,24 @@ struct Streams {
   Random choice;
 };
 
+/// The rows that the findings name, which a sample may lack.
+void add_named_rows(const Analysis& result, std::vector<Index>& rows) {
+  const auto add = [&](std::span<const Index> more) {
+    rows.insert(rows.end(), more.begin(), more.end());
+  };
+  for (const Feature& feature : result.features) add(feature.simplices);
+  if (result.clusters) {
+    add(result.clusters->doubtful_rows);
+    add(result.clusters->outlying_rows);
+  }
+  const Strata& strata = result.strata;
+  std::vector<Index> wanted(strata.strata.size());
+  for (const Index junction : strata.junctions) wanted[junction] = kRowsPerJunction;
+  for (Index row = 0; row < std::ssize(strata.labels); ++row) {
+    if (strata.labels[row] >= 0 && wanted[strata.labels[row]]-- > 0) rows.push_back(row);
+  }
+}
+
 /// One run of `analyze`.
 class Analyst {
  public:
@@ -68,7 +87,7 @@ class Analyst {
     Survey survey = detail::survey(pooled, stages_, 0, streams_.sample, monitor_);
     Analysis result = conclude(space, std::move(survey),
                                detail::find_branching(pooled, streams_.strata, monitor_));
-    detail::choose_picture(space, result, streams_.choice, monitor_);
+    draw(space, result);
     return result;
   }
 
@@ -89,11 +108,12 @@ class Analyst {
     Analysis result = conclude(space, std::move(chosen.survey), std::move(chosen.branching));
     result.view = chosen.view;
     result.views_tried = std::move(tried);
+    result.clusters =
+        detail::find_clusters(cloud, scale, space, result, streams_.clusters, monitor_);
+    draw(space, result);
     for (Feature& feature : result.features) {
       feature.swings = detail::find_swings(points, result.shown_rows, feature);
     }
-    result.clusters = detail::find_clusters(cloud, scale, result, streams_.clusters, monitor_);
-    detail::choose_picture(space, result, streams_.choice, monitor_);
     result.picture.share *= chosen.map.share();
     return result;
   }
@@ -159,7 +179,6 @@ class Analyst {
       feature.piece = detail::piece_of(result.pieces, feature.simplices);
     }
     result.forest = detail::outline_rows(survey.split.tree, nearest, result, monitor_);
-    draw(space, result);
     return result;
   }
 
@@ -178,14 +197,13 @@ class Analyst {
   void draw(const MetricSpace& space, Analysis& result) {
     result.picture = detail::draw_picture(space, streams_.picture, monitor_);
     std::vector<Index> shown = detail::random_rows(size_of(space), kShownRows, streams_.picture);
-    for (const Feature& feature : result.features) {
-      shown.insert(shown.end(), feature.simplices.begin(), feature.simplices.end());
-    }
+    add_named_rows(result, shown);
     result.shown_rows = detail::distinct_rows(shown);
     for (Feature& feature : result.features) {
       const Bar& bar = result.searches[feature.degree].bars[feature.bar];
       detail::draw_feature(space, result.shown_rows, bar, feature, monitor_);
     }
+    detail::choose_picture(space, result, streams_.choice, monitor_);
   }
 
   Monitor monitor_;

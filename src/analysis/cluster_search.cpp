@@ -8,56 +8,23 @@
 #include <cofacet/core/quantile.hpp>
 #include <cofacet/core/threads.hpp>
 #include <cofacet/core/union_find.hpp>
-#include <cofacet/homology/significance.hpp>
+#include <cofacet/metric/landmarks.hpp>
+#include <cofacet/metric/neighbors.hpp>
 
+#include "cluster_fit.hpp"
 #include "row_sets.hpp"
-#include "sample.hpp"
 #include "views.hpp"
 
 namespace cofacet::detail {
 namespace {
 
-constexpr Index kFittedRows = 5000;
+constexpr Index kSampledRows = 5000;
+/// A group of rows is part of a loop or void if this share of them lies near one.
+constexpr double kNearShare = 0.75;
 constexpr Index kContrasts = 5;
 constexpr Index kRowsListed = 10;
 constexpr double kDoubtful = 0.1;
 constexpr Index kRowsPerTask = 8192;
-
-/// Spreads the rows that share a value evenly over the stretch that is nearer to it than to any
-/// other. Otherwise each point of a lattice, and each class of a label, would be a cluster.
-void undo_rounding(Matrix& points, Random& random) {
-  std::vector<Index> order = all_rows(points.rows());
-  std::vector<double> values;
-  for (Index col = 0; col < points.cols(); ++col) {
-    std::ranges::sort(order, {}, [&](Index row) { return std::pair(points(row, col), row); });
-    values.clear();
-    for (const Index row : order) values.push_back(points(row, col));
-    for (auto first = values.begin(); first != values.end();) {
-      const auto last = std::upper_bound(first, values.end(), *first);
-      double below = first == values.begin() ? 0 : *first / 2 - first[-1] / 2;
-      double above = last == values.end() ? below : *last / 2 - *first / 2;
-      if (below == 0) below = above;
-      for (auto tied = first; last - first > 1 && tied != last; ++tied) {
-        points(order[tied - values.begin()], col) += (below + above) * random.uniform() - below;
-      }
-      first = last;
-    }
-  }
-}
-
-/// Outliers are left out of the fit, since they would widen the scale and blur every component.
-MixtureClusters fit_groups(MatrixView points, std::optional<bool> standardize, Random random,
-                           Monitor& monitor) {
-  Matrix sample = take_rows(points, random_rows(points.rows(), kFittedRows, random));
-  random = Random(random.bits());
-  undo_rounding(sample, random);
-  const bool has_units = standardize.value_or(has_unlike_spreads(sample.view()));
-  const ViewMap map(sample.view(), has_units ? View::standardized : View::as_given, monitor);
-  sample = take_rows(sample.view(),
-                     inliers(map(sample.view(), Metric::euclidean, monitor), random, monitor));
-  return mixture_clusters(points, sample.view(),
-                          {.standardize = standardize, .seed = random.bits()}, monitor);
-}
 
 /// A cell holds the rows of one piece that are in one of the mixture's groups. Clusters are unions
 /// of cells.
@@ -86,13 +53,18 @@ class Cells {
     }
   }
 
-  /// Within each piece, joins the cells that hold over `least` of these rows. Returns how many
-  /// clusters fewer there are.
-  Index join(std::span<const Index> rows, Index least) {
+  /// How many of these rows each cell holds.
+  [[nodiscard]] std::vector<Index> count(std::span<const Index> rows) const {
     std::vector<Index> counts(sizes_.size());
     for (const Index row : rows) {
       if (is_in_cell(row)) ++counts[cell(pieces_.labels[row], mixture_.labels[row])];
     }
+    return counts;
+  }
+
+  /// Within each piece, joins the cells whose count is over `least`. Returns how many sets fewer
+  /// there are.
+  Index join(std::span<const Index> counts, Index least) {
     Index joined = 0;
     for (Index i = 0, last = -1; i < std::ssize(counts); ++i) {
       if (counts[i] <= least) continue;
@@ -103,6 +75,13 @@ class Cells {
       last = i;
     }
     return joined;
+  }
+
+  void join_groups(Index a, Index b) {
+    for (Index piece = 0; piece < std::ssize(pieces_.sizes); ++piece) {
+      if (std::min(sizes_[cell(piece, a)], sizes_[cell(piece, b)]) < pieces_.min_size) continue;
+      sets_.join(cell(piece, a), cell(piece, b));
+    }
   }
 
   /// Labels each row by its set of cells, and finds the probability of all other sets.
@@ -141,10 +120,43 @@ class Cells {
   UnionFind sets_;
 };
 
-/// The arcs of a loop, the patches of a void and the arms of a junction are no clusters.
-Index join_along_shapes(Cells& cells, const Analysis& found) {
+/// The arcs of a loop and the patches of a void are no clusters. But a cycle can also pass through
+/// clusters that lie mostly beside it.
+Index join_along_cycles(Cells& cells, const MetricSpace& space, const Analysis& found,
+                        Random random, Monitor& monitor) {
+  if (found.features.empty()) return 0;
+  std::vector<Index> rows = random_rows(size_of(space), kSampledRows, random);
+  for (const Feature& feature : found.features) {
+    rows.insert(rows.end(), feature.simplices.begin(), feature.simplices.end());
+  }
+  rows = distinct_rows(rows);
+  const MetricSpace sampled = select_rows(space, rows);
+  std::vector<Index> near;
+  for (const Feature& feature : found.features) {
+    const Bar bar = found.searches[feature.degree].bars[feature.bar];
+    const Neighbors nearest =
+        kth_neighbors(sampled, positions_in(rows, distinct_rows(feature.simplices)), 1, monitor);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (nearest.distances[i] <= std::max(bar.birth, bar.death / 2)) near.push_back(rows[i]);
+    }
+  }
+  const std::vector<Index> near_counts = cells.count(distinct_rows(near));
+  const std::vector<Index> sizes = cells.count(rows);
   Index joined = 0;
-  for (const Feature& feature : found.features) joined += cells.join(feature.simplices, 0);
+  for (const Feature& feature : found.features) {
+    std::vector<Index> counts = cells.count(feature.simplices);
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      if (static_cast<double>(near_counts[i]) < kNearShare * static_cast<double>(sizes[i]))
+        counts[i] = 0;
+    }
+    joined += cells.join(counts, 0);
+  }
+  return joined;
+}
+
+/// Nor are the arms of a junction.
+Index join_at_junctions(Cells& cells, const Analysis& found) {
+  Index joined = 0;
   const Strata& strata = found.strata;
   for (const Index junction : strata.junctions) {
     std::vector<bool> is_arm(strata.strata.size());
@@ -155,7 +167,7 @@ Index join_along_shapes(Cells& cells, const Analysis& found) {
     for (Index row = 0; row < std::ssize(strata.labels); ++row) {
       if (strata.labels[row] >= 0 && is_arm[strata.labels[row]]) rows.push_back(row);
     }
-    joined += cells.join(rows, found.pieces.min_size / 2);
+    joined += cells.join(cells.count(rows), found.pieces.min_size / 2);
   }
   return joined;
 }
@@ -166,7 +178,7 @@ void mark_noise(Clusters& clusters, const MixtureClusters& mixture, const Analys
   const Index size = std::ssize(clusters.labels);
   std::vector<std::vector<double>> scores(mixture.groups.size());
   std::vector<double> all;
-  for (const Index row : random_rows(size, kFittedRows, random)) {
+  for (const Index row : random_rows(size, kSampledRows, random)) {
     all.push_back(mixture.noise_scores[row]);
     if (mixture.components[row] >= 0) scores[mixture.components[row]].push_back(all.back());
   }
@@ -253,16 +265,18 @@ std::vector<Index> highest(std::span<const double> values, double above) {
 
 }  // namespace
 
-Clusters find_clusters(const PointCloud& cloud, Scale scale, const Analysis& found, Random random,
-                       Monitor& monitor) {
+Clusters find_clusters(const PointCloud& cloud, Scale scale, const MetricSpace& viewed,
+                       const Analysis& found, Random random, Monitor& monitor) {
   std::optional<bool> standardize;
   if (scale != Scale::automatic) standardize = scale == Scale::standard;
   if (measures_angles(cloud.metric())) standardize = false;
-  MixtureClusters mixture = fit_groups(coordinates_of(cloud), standardize, random, monitor);
+  auto [mixture, interwoven] = fit_groups(coordinates_of(cloud), standardize, random, monitor);
 
   Clusters clusters;
   Cells cells(found.pieces, mixture);
-  clusters.joined = join_along_shapes(cells, found);
+  for (const auto& [a, b] : interwoven) cells.join_groups(a, b);
+  clusters.joined = join_along_cycles(cells, viewed, found, random, monitor);
+  clusters.joined += join_at_junctions(cells, found);
   cells.label(clusters, monitor);
   mark_noise(clusters, mixture, found, random);
   restore_pieces(clusters, found.pieces);

@@ -5,8 +5,10 @@
 
 namespace cofacet::detail {
 
-/// The clusters of the rows, given the pieces, features and strata that were `found` in them.
-[[nodiscard]] Clusters find_clusters(const PointCloud& cloud, Scale scale, const Analysis& found,
+/// The clusters of the rows, given the pieces, features and strata that were `found` in the
+/// view `viewed` of them.
+[[nodiscard]] Clusters find_clusters(const PointCloud& cloud, Scale scale,
+                                     const MetricSpace& viewed, const Analysis& found,
                                      Random random, Monitor& monitor);
 
 }  // namespace cofacet::detail

@@ -37,6 +37,10 @@ Faithfulness PictureJudge::judge(const Matrix& picture, Monitor& monitor) const 
   Faithfulness result{.stress = measured.stress,
                       .trustworthiness = measured.trustworthiness,
                       .continuity = measured.continuity};
+  result.distortion.assign(found_.shown_rows.size(), Fidelity::kUnmeasured);
+  const std::vector<Index> places = positions_in(found_.shown_rows, rows_);
+  for (std::size_t i = 0; i < places.size(); ++i)
+    result.distortion[places[i]] = measured.distortion[i];
   Matrix scaled = picture;
   for (double& value : scaled.values()) value *= measured.scale;
   const PointCloud image(scaled.view());
@@ -79,17 +83,21 @@ void PictureJudge::judge_loops(const PointCloud& image, Faithfulness& result,
 
 void PictureJudge::judge_pieces(const PointCloud& image, Faithfulness& result,
                                 Monitor& monitor) const {
-  RowGroups pieces(found_.pieces.sizes.size());
-  for (Index i = 0; i < image.size(); ++i) {
-    if (const Index piece = found_.pieces.labels[rows_[i]]; piece >= 0) pieces[piece].push_back(i);
-  }
-  for (const auto& piece : follow_pieces(pieces, separate_pieces(image, monitor), image.size())) {
-    if (piece.fate == Fate::invented) {
-      ++result.pieces_invented;
-    } else {
-      result.pieces_kept.push_back(piece.fate == Fate::kept);
+  const RowGroups drawn = separate_pieces(image, monitor);
+  const auto follow = [&](std::span<const Index> labels, std::size_t count) {
+    RowGroups groups(count);
+    for (Index i = 0; i < image.size(); ++i) {
+      if (labels[rows_[i]] >= 0) groups[labels[rows_[i]]].push_back(i);
     }
+    return follow_pieces(groups, drawn, image.size());
+  };
+  std::vector<FeatureFate> fates = follow(found_.pieces.labels, found_.pieces.sizes.size());
+  for (const FeatureFate& piece : fates) {
+    if (piece.fate != Fate::invented) result.pieces_kept.push_back(piece.fate == Fate::kept);
   }
+  // A gap between two clusters is no invention.
+  if (found_.clusters) fates = follow(found_.clusters->labels, found_.clusters->sizes.size());
+  result.pieces_invented = std::ranges::count(fates, Fate::invented, &FeatureFate::fate);
 }
 
 void PictureJudge::judge_clusters(const PointCloud& image, Faithfulness& result,

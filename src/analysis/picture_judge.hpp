@@ -12,7 +12,7 @@ namespace cofacet::detail {
 /// Tells what pictures keep of the findings themselves, so that its words never contradict them.
 class PictureJudge {
  public:
-  /// `space` is that of `rows`, which rise and include those of every loop that was `found`.
+  /// `space` is that of `rows`, which are shown, rise, and include every loop that was `found`.
   PictureJudge(const MetricSpace& space, std::span<const Index> rows, const Analysis& found,
                Random random, Monitor& monitor);
 

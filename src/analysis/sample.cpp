@@ -30,18 +30,19 @@ std::vector<Index> rows_within(std::span<const double> distances, double cutoff)
 
 }  // namespace
 
-std::vector<Index> inliers(const MetricSpace& space, Random random, Monitor& monitor) {
+std::vector<Index> inliers(const MetricSpace& space, double factor, Random random,
+                           Monitor& monitor) {
   const std::vector<Index> reference = random_rows(size_of(space), kReferenceRows, random);
   const Index k = std::min(kNeighbor, std::ssize(reference));
   const std::vector<double> distances = kth_neighbors(space, reference, k, monitor).distances;
-  return rows_within(distances, std::max(quantile(distances, kKeptShare),
-                                         kOutlierFactor * quantile(distances, 0.5)));
+  return rows_within(distances,
+                     std::max(quantile(distances, kKeptShare), factor * quantile(distances, 0.5)));
 }
 
 Sample draw_sample(const MetricSpace& space, Index limit, Random random, Monitor& monitor) {
   const Index size = size_of(space);
   if (size <= limit) return {.rows = all_rows(size), .nearest = all_rows(size)};
-  const std::vector<Index> kept = inliers(space, random, monitor);
+  const std::vector<Index> kept = inliers(space, kOutlierFactor, random, monitor);
   Landmarks landmarks = farthest_points(select_rows(space, kept), limit, monitor);
   return {.rows = rows_at(kept, landmarks.rows),
           .nearest = std::move(landmarks.nearest),

@@ -16,8 +16,10 @@ struct Sample {
   double radius = 0;  ///< The largest distance to that nearest row.
 };
 
-/// The rows that are no outliers, rising. At most 5% are.
-[[nodiscard]] std::vector<Index> inliers(const MetricSpace& space, Random random, Monitor& monitor);
+/// The rows that are no outliers, rising. At most 5% are: those over `factor` times as far from
+/// their neighbours as is usual.
+[[nodiscard]] std::vector<Index> inliers(const MetricSpace& space, double factor, Random random,
+                                         Monitor& monitor);
 
 /// All rows if there are at most `limit`. Otherwise that many farthest points, chosen after setting
 /// aside the outliers, which farthest-point sampling would take first.

@@ -15,7 +15,6 @@ namespace cofacet {
 namespace {
 
 constexpr Index kMostRows = 10'000;
-constexpr Index kMostColumns = 10;
 constexpr double kLikeSpread = 10;
 constexpr double kDip = 0.5;
 constexpr Index kRowsPerTask = 512;
@@ -34,10 +33,10 @@ void check_points(MatrixView points) {
 }
 
 /// Centres rows, gives them a mean variance of 1 in the columns that vary, and makes them at most
-/// kMostColumns wide.
+/// `max_columns` wide.
 class Coordinates {
  public:
-  Coordinates(MatrixView sample, std::optional<bool> standardize, MixtureClusters& found,
+  Coordinates(MatrixView sample, const MixtureClusterOptions& options, MixtureClusters& found,
               Monitor& monitor)
       : means_(column_means(sample)), units_(column_spreads(sample, means_)) {
     for (Index col = 0; col < sample.cols(); ++col) {
@@ -46,13 +45,13 @@ class Coordinates {
     if (varying_.empty()) return;
     const auto [narrow, wide] =
         std::ranges::minmax(varying_, {}, [&](Index c) { return units_[c]; });
-    found.standardized = standardize.value_or(units_[wide] > kLikeSpread * units_[narrow]);
+    found.standardized = options.standardize.value_or(units_[wide] > kLikeSpread * units_[narrow]);
     if (!found.standardized) std::ranges::fill(units_, double{units_[wide]});
-    if (std::ssize(varying_) > kMostColumns) {
+    if (std::ssize(varying_) > options.max_columns) {
       auto [frame, shares] =
-          principal_components(of(sample, monitor).view(), kMostColumns, monitor);
+          principal_components(of(sample, monitor).view(), options.max_columns, monitor);
       frame_ = std::move(frame);
-      found.principal_components = kMostColumns;
+      found.principal_components = options.max_columns;
       found.variance_share = std::accumulate(shares.begin(), shares.end(), 0.0);
     }
     Matrix placed = of(sample, monitor);
@@ -183,7 +182,7 @@ MixtureClusters find_clusters(std::optional<MatrixView> points, MatrixView sampl
            "; got ", asked, ".");
   }
   MixtureClusters found;
-  const Coordinates coordinates(sample, options.standardize, found, monitor);
+  const Coordinates coordinates(sample, options, found, monitor);
   const Matrix placed = coordinates.of(sample, monitor);
   MixtureFit fit = fit_sample(placed, options, found, monitor);
   found.mixture = std::move(fit.mixture);

@@ -52,3 +52,55 @@ def spots_and_ring(seed=0):
     for centre, height in (((20, 25), -70), ((70, 20), -50), ((20, 90), 80)):
         image += height * (distances_from(centre, image.shape) < 7)
     return image + 60 * (abs(distances_from((65, 85), image.shape) - 18) < 3)
+
+
+def blobs(n, seed=0, columns=5, gap=6):
+    """Three that touch; row i is in blob i % 3."""
+    centres = gap / np.sqrt(2) * np.eye(3, columns)
+    return np.random.default_rng(seed).normal(size=(n, columns)) + centres[np.arange(n) % 3]
+
+
+def cross(n, seed=0):
+    rng = np.random.default_rng(seed)
+    along = rng.uniform(-1, 1, n)
+    return np.c_[along, along * rng.choice([-1, 1], n)] + rng.normal(0, 0.01, (n, 2))
+
+
+def with_outliers(points, seed=0):
+    """The first 2% of the rows are moved to anywhere in a box around all."""
+    count, reach = len(points) // 50, 1.5 * np.abs(points).max()
+    outliers = np.random.default_rng([seed, 1]).uniform(-reach, reach, (count, points.shape[1]))
+    return np.vstack([outliers, points[count:]])
+
+
+def with_identifier(points, seed=0):
+    return np.c_[np.random.default_rng([seed, 2]).permutation(len(points)) + 10_000, points]
+
+
+def in_other_units(points, seed=0):
+    return points * np.roll(np.resize([1000, 1, 0.01], points.shape[1]), seed)
+
+
+NOISE = {
+    "Gaussian": lambda rng, size: rng.normal(size=size),
+    "Uniform": lambda rng, size: rng.random(size),
+    "Student's t, 2 degrees of freedom": lambda rng, size: rng.standard_t(2, size),
+    "Gaussian, rounded to a third of its deviation": lambda rng, size: rng.normal(
+        0, 3, size
+    ).round(),
+    "Gaussian, rounded to its deviation": lambda rng, size: rng.normal(size=size).round(),
+}
+DECOYS = {
+    "Gaussian and row numbers": lambda rng, size: np.c_[np.arange(size[0]), rng.normal(size=size)][
+        :, :-1
+    ],
+    "Gaussian and a class label": lambda rng, size: np.c_[
+        rng.integers(0, 4, size[0]), rng.normal(size=size)
+    ][:, :-1],
+    "Gaussian and a label of 15 classes": lambda rng, size: np.c_[
+        rng.integers(0, 15, size[0]), rng.normal(size=size)
+    ][:, :-1],
+    "A lattice of codes from 1 to 5": lambda rng, size: rng.integers(1, 6, size),
+    "Exponential": lambda rng, size: rng.exponential(size=size),
+    "Gaussian, each row 5 times": lambda rng, size: rng.normal(size=size)[np.arange(size[0]) // 5],
+}

@@ -78,6 +78,7 @@ struct Faithfulness {
   double stress = 0;  ///< This and the next two are as in `Fidelity`.
   double trustworthiness = 1;
   double continuity = 1;
+  std::vector<double> distortion = {};   ///< For each shown row, its own stress; NaN for a stray.
   std::vector<bool> loops_kept = {};     ///< For each loop among the features.
   std::vector<bool> pieces_kept = {};    ///< Whether a gap parts it from all larger pieces.
   std::vector<bool> clusters_kept = {};  ///< Whether its rows lie mostly among each other.
@@ -131,7 +132,7 @@ struct Analysis {
   /// The outline (see outline.hpp) of single linkage on the rows, with the bars of the features.
   Forest forest;
   Picture picture;                ///< The embedding that best keeps these findings.
-  std::vector<Index> shown_rows;  ///< Rising: up to 3,000 at random, and those of every feature.
+  std::vector<Index> shown_rows;  ///< Rising: up to 3,000 at random, and those that findings name.
 };
 
 /// Finds the pieces, loops, voids, junctions and clusters of points of shape (n, d), preferring no

@@ -27,6 +27,7 @@ struct MixtureClusterOptions {
   std::optional<Index> n_clusters = std::nullopt;
   /// By default, only if one column's standard deviation is over ten times another's.
   std::optional<bool> standardize = std::nullopt;
+  Index max_columns = 10;  ///< More are reduced to this many principal components.
   CovarianceType covariance_type = CovarianceType::full;
   MixtureAlgorithm algorithm = MixtureAlgorithm::lazy;
   bool noise = false;  ///< Add a uniform component, whose rows are in no cluster.
@@ -52,8 +53,8 @@ struct MixtureClusters {
   Index fitted_rows = 0;           ///< The size of the sample that was fitted.
 };
 
-/// Clusters finite `points` of shape (n, d). It fits at most 10,000 rows and 10 principal
-/// components, from three starts, with 1% of the mean variance added to each variance.
+/// Clusters finite `points` of shape (n, d). It fits at most 10,000 rows, from
+/// three starts, with 1% of the mean variance added to each variance.
 /// @throws std::invalid_argument if there are no points, one is not finite, or there are fewer than
 /// clusters; Cancelled.
 [[nodiscard]] MixtureClusters mixture_clusters(MatrixView points,

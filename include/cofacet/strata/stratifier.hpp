@@ -65,8 +65,9 @@ struct CloudStrata {
 
 /// Splits a sample into connected, manifold-like strata, from the local homology of each point.
 ///
-/// Repeated points count once. Sparse distances must hold the pairs within about twice the radius.
-/// For points of low intrinsic dimension it takes about O(n log n) time and linear memory.
+/// Repeated points count once, as do near-copies. Sparse distances must hold the pairs within about
+/// twice the radius. For points of low intrinsic dimension it takes about O(n log n) time and
+/// linear memory.
 class Stratifier {
  public:
   /// @throws std::invalid_argument on a bad option; OutOfMemory; Cancelled.

@@ -47,10 +47,8 @@ def choices(clusters: Clusters) -> list[str]:
     columns = f"the {'standardised ' * clusters.standardized}columns"
     if clusters.principal_components:
         columns = f"{clusters.principal_components} principal components of {columns}"
-    return [
-        f"A mixture of {count(len(clusters.components), 'Gaussian')} was fitted to "
-        f"{count(clusters.n_fitted, 'row')}, on {columns}."
-    ]
+    gaussians = count(len(clusters.components), "Gaussian")
+    return [f"It has {gaussians}, fitted to {count(clusters.n_fitted, 'row')} on {columns}."]
 
 
 def _why_none(clusters: Clusters) -> str:

@@ -74,11 +74,14 @@ def _clusters_entry(clusters: Clusters) -> dict[str, Any]:
 
 
 def _picture_entry(picture: Picture) -> dict[str, Any]:
+    fidelity = plain.flatten(picture.fidelity)
+    if fidelity:
+        del fidelity["distortion"]
     return {
         "method": picture.method,
         "share": picture.share,
         "methods_tried": list(picture.methods_tried),
-        "fidelity": plain.flatten(picture.fidelity),
+        "fidelity": fidelity,
     }
 
 

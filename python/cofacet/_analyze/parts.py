@@ -242,7 +242,7 @@ class Clusters:
         return f"Clusters(sizes={self.sizes}, n_noise={self.n_noise})"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Faithfulness:
     """What a picture keeps of the data and its findings, measured on the shown rows."""
 
@@ -250,6 +250,8 @@ class Faithfulness:
     """This and the next two are as in `Fidelity`."""
     trustworthiness: float
     continuity: float
+    distortion: NDArray[np.float64] = field(repr=False)
+    """For each shown row, the stress of its own distances; NaN for a row in no piece."""
     loops_kept: tuple[bool, ...]
     """For each of the result's loops, whether it goes round a hole of its own in the picture."""
     pieces_kept: tuple[bool, ...]
@@ -259,6 +261,7 @@ class Faithfulness:
     loops_invented: int
     """The holes that stand out in the picture, and are no findings."""
     pieces_invented: int
+    """The wide gaps in the picture that part no two pieces or clusters."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,9 +51,10 @@ def _method(result: "TableAnalysis") -> str:
 
 
 def _trust(fidelity: Faithfulness, method: str) -> str:
-    if fidelity.trustworthiness >= _TRUE_NEIGHBOURS:
+    trust = round(fidelity.trustworthiness, 2)
+    if trust >= _TRUE_NEIGHBOURS:
         near = "Rows that look close are close"
-    elif fidelity.trustworthiness >= _FAIR_NEIGHBOURS:
+    elif trust >= _FAIR_NEIGHBOURS:
         near = "Rows that look close mostly are"
     else:
         near = "Rows that look close may be far apart"
@@ -61,10 +62,7 @@ def _trust(fidelity: Faithfulness, method: str) -> str:
     warning = ""
     if fidelity.stress > _LOW_STRESS and method in ("loops", "tsne"):
         warning = ", so read nothing into sizes or the width of gaps"
-    return (
-        f"{near} (trustworthiness {fidelity.trustworthiness:.2f}), and distances are off by "
-        f"{off}{warning}."
-    )
+    return f"{near} (trustworthiness {trust:.2f}), and distances are off by {off}{warning}."
 
 
 def _fates(fidelity: Faithfulness) -> list[str]:

@@ -139,7 +139,12 @@ def _swing_remarks(loop: Feature) -> list[str]:
 
 def _cautions(result: "TableAnalysis") -> list[str]:
     doubts = [note for note in result.source.notes if is_a_doubt(note)]
-    return doubts + sentinel_sentences(result.source.sentinels)
+    sentinels = sentinel_sentences(result.source.sentinels)
+    if sentinels and result.clusters:
+        suspects = {sentinel.column for sentinel in result.source.sentinels}
+        if any(own[0].column in suspects for own in result.clusters.contrasts if own):
+            sentinels[-1] += " The clusters may only tell which values are missing."
+    return doubts + sentinels
 
 
 def sentinel_sentences(sentinels: tuple[Sentinel, ...]) -> list[str]:

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/metric/near_copies.hpp>
 #include <cofacet/metric/subspace.hpp>
 
 #include "strata/cloud/pieces.hpp"
@@ -24,6 +25,7 @@ constexpr Index kSmallestSample = 500;
 constexpr Index kDense = 20000;
 constexpr std::array<Index, 2> kSmoothedSizes = {4000, 1000};
 constexpr Index kSmoothing = 15;
+constexpr double kCopiesInRadius = 10;  // Nearer rows than a given radius over this may be copies.
 
 /// The points to test, and the radius for them.
 struct View {
@@ -120,15 +122,26 @@ void number_strata(Pieces& pieces, CloudStrata& result) {
 CloudStrata stratify_cloud(const MetricSpace& given, const StratifierOptions& options,
                            Monitor& monitor) {
   const std::optional<Shell> fixed = given_shell(given, options);
-  const Selection distinct = distinct_rows(given, monitor);
+  Selection distinct = distinct_rows(given, monitor);
+  const auto of_distinct = [&] {
+    const Index size = std::ssize(distinct.rows);
+    return View{
+        sample_rows(size, size),
+        LocalTest(in_chords(subspace(given, distinct.rows, monitor)), options.max_dim, monitor)};
+  };
+  View view = of_distinct();
+  const double copies = near_copy_radius(view.test.search(), monitor);
+  if (copies > 0 && (!fixed || kCopiesInRadius * copies < fixed->radius)) {
+    merge_copies(distinct, view.test.search(), copies, monitor);
+    view = of_distinct();
+  }
   const Index count = std::ssize(distinct.rows);
   const Index smoothing = options.smoothing.value_or(1);
   if (smoothing < 1 || smoothing > count) {
     reject("smoothing must be from 1 to the ", count, " distinct points, got ", smoothing,
            ". Pass 1 to test the points as they are.");
   }
-  const MetricSpace space = in_chords(subspace(given, distinct.rows, monitor));
-  View view{sample_rows(count, count), LocalTest(space, options.max_dim, monitor)};
+  const MetricSpace space = view.test.search().space();
   if (smoothing > 1) view = smoothed(view, smoothing, monitor);
   if (fixed) {
     view.scale = {.radius = fixed->radius, .score = score_of(view.test, *fixed, monitor)};

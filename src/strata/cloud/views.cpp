@@ -12,6 +12,7 @@
 #include <cofacet/core/union_find.hpp>
 #include <cofacet/metric/duplicates.hpp>
 #include <cofacet/metric/landmarks.hpp>
+#include <cofacet/metric/near_copies.hpp>
 #include <cofacet/metric/neighbors.hpp>
 
 namespace cofacet::detail {
@@ -154,6 +155,19 @@ Selection distinct_rows(const MetricSpace& space, Monitor& monitor) {
     if (first == row) distinct.rows.push_back(row);
   }
   return distinct;
+}
+
+void merge_copies(Selection& distinct, const NeighborSearch& search, double radius,
+                  Monitor& monitor) {
+  std::vector<Index> places = first_copies(search, radius, monitor);
+  std::vector<Index> rows;
+  for (Index i = 0; i < std::ssize(places); ++i) {
+    const bool is_first = places[i] == i;
+    places[i] = is_first ? std::ssize(rows) : places[places[i]];
+    if (is_first) rows.push_back(distinct.rows[i]);
+  }
+  for (Index& proxy : distinct.proxies) proxy = places[proxy];
+  distinct.rows = std::move(rows);
 }
 
 std::vector<Index> sample_rows(Index size, Index count) {

@@ -26,6 +26,10 @@ struct Selection {
 /// The first row of each point.
 [[nodiscard]] Selection distinct_rows(const MetricSpace& space, Monitor& monitor);
 
+/// Keeps only the first of the `distinct` rows, which `search` holds, that lie within `radius`.
+void merge_copies(Selection& distinct, const NeighborSearch& search, double radius,
+                  Monitor& monitor);
+
 /// `count` of the integers below `size`, evenly at random but always the same, in rising order.
 [[nodiscard]] std::vector<Index> sample_rows(Index size, Index count);
 
