@@ -7,6 +7,7 @@ metric: Metric = "euclidean", json: Json = None, threads: Threads = None``.
 """
 
 import errno
+import glob
 import os
 import sys
 from collections.abc import Callable, Collection, Mapping
@@ -235,7 +236,7 @@ def check_outputs(
     """
     owners: dict[object, str] = {}
     if file is not None:
-        owners[_input_identity(file)] = "the input"
+        owners = dict.fromkeys(map(_identity, _input_files(file)), "the input")
     for option, name in outputs.items():
         if name is None or (option == "--json" and name == STANDARD_STREAM):
             continue
@@ -302,9 +303,15 @@ def _identity(path: Path) -> object:
     return status.st_dev, status.st_ino
 
 
-def _input_identity(file: str) -> object:
+def _input_files(file: str) -> list[Path]:
     # The shell may have connected standard input to a file.
-    return _identity(Path("/dev/stdin" if file == STANDARD_STREAM else file))
+    path = Path("/dev/stdin" if file == STANDARD_STREAM else file)
+    # A set of graphs is several files, and is named by their folder or by one of them.
+    if path.is_dir():
+        return [part for below in ("", "*/", "*/raw/") for part in path.glob(f"{below}*_*.txt")]
+    if path.name.endswith("_A.txt"):
+        return [path, *path.parent.glob(f"{glob.escape(path.name.removesuffix('A.txt'))}*.txt")]
+    return [path]
 
 
 def _standard_output() -> BinaryIO:
