@@ -51,6 +51,44 @@ nb::dict strata_fields(CloudStrata result) {
   return fields;
 }
 
+/// Between processes, a signature is a row of numbers: the kind, the neighbours, and the bars.
+constexpr Index kFirstBar = 2;
+
+NumpyArray<Index> packed(const Signatures& found) {
+  std::vector<Index> values;
+  values.reserve(found.kinds.size() * (kFirstBar + found.degrees));
+  for (Index i = 0; i < std::ssize(found.kinds); ++i) {
+    values.insert(values.end(), {static_cast<Index>(found.kinds[i]), found.neighbors[i]});
+    values.insert(values.end(), found.of(i).begin(), found.of(i).end());
+  }
+  return to_numpy(std::move(values));
+}
+
+Signatures unpacked(std::span<const Index> values, Index degrees) {
+  Signatures found{.degrees = degrees, .bars = {}, .kinds = {}, .neighbors = {}};
+  const Index width = kFirstBar + degrees;
+  for (Index at = 0; at + width <= std::ssize(values); at += width) {
+    found.kinds.push_back(static_cast<PointKind>(values[at]));
+    found.neighbors.push_back(static_cast<int>(values[at + 1]));
+    for (const Index count : values.subspan(at + kFirstBar, degrees)) {
+      found.bars.push_back(static_cast<int>(count));
+    }
+  }
+  return found;
+}
+
+/// Calls `run(space, max_dim, rows, radius, inner, until_singular)`, for packed signatures.
+LocalTestRunner runner_from(nb::handle run) {
+  if (run.is_none()) return {};
+  return [run](const LocalTest& test, std::span<const Index> rows, const Shell& shell,
+               Counting counting) {
+    const nb::gil_scoped_acquire held;
+    const nb::object found = run(Space{test.search().space()}, test.max_dim(), integers(rows),
+                                 shell.radius, shell.inner, counting == Counting::until_singular);
+    return unpacked(span_of(nb::cast<VectorArray<Index>>(found)), test.degrees(shell));
+  };
+}
+
 }  // namespace
 
 void bind_stratifier(nb::module_& module) {
@@ -61,18 +99,21 @@ void bind_stratifier(nb::module_& module) {
       "stratify_cloud",
       [](const Space& space, std::optional<double> radius,
          std::optional<std::pair<double, double>> radii, Index max_dim,
-         std::optional<Index> smoothing, nb::handle progress) {
-        const StratifierOptions options{
-            .radius = radius, .radii = radii, .max_dim = max_dim, .smoothing = smoothing};
+         std::optional<Index> smoothing, nb::handle progress, nb::handle run_tests) {
+        const StratifierOptions options{.radius = radius,
+                                        .radii = radii,
+                                        .max_dim = max_dim,
+                                        .smoothing = smoothing,
+                                        .run_tests = runner_from(run_tests)};
         return strata_fields(run_monitored(progress, [&](Monitor& monitor) {
           return Stratifier(space.space, options, monitor).result();
         }));
       },
       "space"_a, "radius"_a.none(), "radii"_a.none(), "max_dim"_a, "smoothing"_a.none(),
-      "progress"_a = nb::none(),
+      "progress"_a = nb::none(), "run_tests"_a = nb::none(),
       nb::sig("def stratify_cloud(space: Space, radius: float | None, "
               "radii: tuple[float, float] | None, max_dim: int, smoothing: int | None, "
-              "progress: object = None) -> dict[str, typing.Any]"));
+              "progress: object = None, run_tests: object = None) -> dict[str, typing.Any]"));
 
   nb::class_<LocalTest>(module, "LocalTest")
       .def(
@@ -92,7 +133,17 @@ void bind_stratifier(nb::module_& module) {
             });
             return std::pair(integers(found.kinds), integers(found.bars, {}, found.degrees));
           },
-          "rows"_a, "radius"_a, "inner"_a = nb::none());
+          "rows"_a, "radius"_a, "inner"_a = nb::none())
+      .def(
+          "packed_signatures",
+          [](const LocalTest& self, const VectorArray<Index>& rows, double radius,
+             std::optional<double> inner, bool until_singular) {
+            const Counting counting = until_singular ? Counting::until_singular : Counting::all;
+            return packed(run_monitored(nb::none(), [&](Monitor& monitor) {
+              return self.run(span_of(rows), {radius, inner}, monitor, counting);
+            }));
+          },
+          "rows"_a, "radius"_a, "inner"_a.none(), "until_singular"_a);
 
   nb::class_<StratumFinder>(module, "StratumFinder")
       .def(

@@ -77,6 +77,26 @@ BOOST_AUTO_TEST_CASE(a_figure_eight_is_two_arcs_and_a_point) {
   BOOST_CHECK_THROW(std::ignore = model.predict({others.data(), 1, 4}), std::invalid_argument);
 }
 
+BOOST_AUTO_TEST_CASE(the_tests_can_run_elsewhere) {
+  Random random(4);
+  const std::vector<double> points = directions(random, 600, 3, false);
+  const MetricSpace space = PointCloud({points.data(), 600, 3});
+  Index tested = 0;
+  const LocalTestRunner on_a_copy = [&](const LocalTest& test, std::span<const Index> rows,
+                                        const Shell& shell, Counting counting) {
+    Monitor monitor;
+    tested += std::ssize(rows);
+    const LocalTest copy(test.search().space(), test.max_dim(), monitor);
+    return copy.run(rows, shell, monitor, counting);
+  };
+  const CloudStrata found = Stratifier(space, {.run_tests = on_a_copy}).result();
+  BOOST_TEST(tested >= 600);
+  BOOST_TEST(found.bars == Stratifier(space).result().bars);
+
+  const LocalTestRunner silent = [](auto&&... /*arguments*/) { return Signatures{}; };
+  BOOST_CHECK_THROW(Stratifier(space, {.run_tests = silent}), std::invalid_argument);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace

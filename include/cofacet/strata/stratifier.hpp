@@ -20,6 +20,9 @@ struct StratifierOptions {
   std::optional<Index> smoothing = std::nullopt;
   bool betti = true;  ///< Whether to estimate the Betti numbers of the strata.
   ProgressCallback progress = {};
+  /// If given, it runs the tests of all points, always with one `LocalTest`. The few hundred that
+  /// choose the radius stay in this process.
+  LocalTestRunner run_tests = {};
 };
 
 /// A connected piece of a cloud that looks alike everywhere.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -70,5 +71,10 @@ class LocalTest {
   Index max_dim_;
   NeighborSearch search_;
 };
+
+/// Returns what `test.run(rows, shell, monitor, counting)` would, computed anywhere. Another
+/// process can make the same test from `test.search().space()` and `test.max_dim()`.
+using LocalTestRunner = std::function<Signatures(const LocalTest& test, std::span<const Index> rows,
+                                                 const Shell& shell, Counting counting)>;
 
 }  // namespace cofacet

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include <cofacet/core/errors.hpp>
 #include <cofacet/core/quantile.hpp>
 #include <cofacet/core/threads.hpp>
 #include <cofacet/core/union_find.hpp>
@@ -37,13 +38,18 @@ int commonest(std::span<const Index> rows, const Value& value) {
 
 class Assembly {
  public:
-  Assembly(const LocalTest& test, const Shell& shell, Monitor& monitor)
-      : test_(test), shell_(shell), monitor_(monitor), size_(test.search().size()) {}
+  Assembly(const LocalTest& test, const Shell& shell, const LocalTestRunner& runner,
+           Monitor& monitor)
+      : test_(test),
+        shell_(shell),
+        runner_(runner),
+        monitor_(monitor),
+        size_(test.search().size()) {}
 
   Pieces run(Index neighbors) && {
     const std::vector<Index> all = rows_where([](Index /*row*/) { return true; });
     monitor_.begin("testing each point", size_);
-    found_.signatures = test_.run(all, shell_, monitor_);
+    found_.signatures = signatures(all, shell_, Counting::all);
     const std::vector<int>& counts = found_.signatures.neighbors;
     found_.neighbors = neighbors > 0
                            ? neighbors
@@ -71,6 +77,16 @@ class Assembly {
     return rows;
   }
 
+  Signatures signatures(std::span<const Index> rows, const Shell& shell, Counting counting) {
+    if (!runner_ || rows.empty()) return test_.run(rows, shell, monitor_, counting);
+    Signatures found = runner_(test_, rows, shell, counting);
+    if (found.kinds.size() != rows.size() || found.neighbors.size() != rows.size() ||
+        found.degrees != test_.degrees(shell) || found.bars.size() != rows.size() * found.degrees) {
+      reject("run_tests must return a signature for each of the ", rows.size(), " rows.");
+    }
+    return found;
+  }
+
   void each_ball(std::span<const Index> rows, double radii, int workers,
                  const NeighborSearch::Visit& visit) {
     monitor_.begin("joining the points", std::ssize(rows));
@@ -92,7 +108,7 @@ class Assembly {
     monitor_.begin("testing again", std::ssize(doubtful));
     const double radius =
         std::min(kRetestRadius * shell_.radius, std::numeric_limits<double>::max());
-    const Signatures again = test_.run(doubtful, {radius}, monitor_, Counting::until_singular);
+    const Signatures again = signatures(doubtful, {radius}, Counting::until_singular);
     stays_singular_.resize(size_);
     for (Index i = 0; i < std::ssize(doubtful); ++i) {
       const Index row = doubtful[i];
@@ -238,6 +254,7 @@ class Assembly {
 
   const LocalTest& test_;
   Shell shell_;
+  const LocalTestRunner& runner_;
   Monitor& monitor_;
   Index size_;
   int top_dimension_ = 0;
@@ -247,8 +264,9 @@ class Assembly {
 
 }  // namespace
 
-Pieces find_pieces(const LocalTest& test, const Shell& shell, Index neighbors, Monitor& monitor) {
-  return Assembly(test, shell, monitor).run(neighbors);
+Pieces find_pieces(const LocalTest& test, const Shell& shell, Index neighbors,
+                   const LocalTestRunner& runner, Monitor& monitor) {
+  return Assembly(test, shell, runner, monitor).run(neighbors);
 }
 
 }  // namespace cofacet::detail

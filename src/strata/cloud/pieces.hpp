@@ -17,9 +17,9 @@ struct Pieces {
 };
 
 /// Tests every point, and joins the near ones of each kind. `neighbors` is the typical number of
-/// points within the radius, or 0 to count them.
+/// points within the radius, or 0 to count them. `runner` may be empty.
 [[nodiscard]] Pieces find_pieces(const LocalTest& test, const Shell& shell, Index neighbors,
-                                 Monitor& monitor);
+                                 const LocalTestRunner& runner, Monitor& monitor);
 
 /// Fills in the Betti numbers: the Rips bars of each thinned core that span `radius` to 1.5 times
 /// it.

@@ -168,7 +168,7 @@ CloudStrata stratify_cloud(const MetricSpace& given, const StratifierOptions& op
   result.reach = from_chord(given, shell.radius / 2 + noise);
   if (!fixed && result.score < CloudStrata::kLeastScore) return result;
 
-  Pieces pieces = find_pieces(view.test, shell, view.scale.neighbors, monitor);
+  Pieces pieces = find_pieces(view.test, shell, view.scale.neighbors, options.run_tests, monitor);
   if (options.betti) estimate_betti(view.test.search(), shell.radius, pieces, monitor);
   result.neighbors = pieces.neighbors;
   result.tested = std::ssize(view.rows);
