@@ -14,6 +14,7 @@ from cofacet import _core
 from cofacet._arguments import as_floats, as_integer, as_real
 from cofacet._estimator import Estimator
 from cofacet._progress import progress_bar
+from cofacet._remote import by_block, is_lazy
 from cofacet._space import as_space, space_from_contents
 from cofacet._stratifier_words import Explanation, doubts, explanation, summary
 
@@ -123,10 +124,11 @@ class Stratifier(Estimator):
         self.smoothing = smoothing
         self.metric = metric
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    def fit(self, X: Any, y: object = None, *, client: Any = None) -> Self:
         """Find the strata of points of shape (n, d), or of distances as `cofacet.rips` takes them.
 
         Warns if there are no clear strata, and if it tested a sample or means of neighbours.
+        With a Dask `client`, or a Dask collection as `X`, the points are tested on the workers.
         """
         options = (
             None if self.radius is None else as_real("radius", self.radius),
@@ -134,12 +136,17 @@ class Stratifier(Estimator):
             as_integer("max_dim", self.max_dim),
             None if self.smoothing is None else as_integer("smoothing", self.smoothing),
         )
+        run_tests = None
+        if client is not None or is_lazy(X):
+            from cofacet.dask._strata import points_and_tests
+
+            X, run_tests = points_and_tests(X, client)
         distances = self.metric == "precomputed"
         if not (distances and np.ndim(X) == 1):
             X = self._validate(X, reset=True)
         with progress_bar() as progress:
             space = as_space(X, self.metric, progress)
-            found = _core.stratify_cloud(space, *options, progress)
+            found = _core.stratify_cloud(space, *options, progress, run_tests)
         for name in ("kinds", "point_kinds"):
             found[name] = KINDS[found[name]]
         for name, value in found.items():
@@ -157,6 +164,7 @@ class Stratifier(Estimator):
         """Fit, and return `labels_`."""
         return self.fit(X).labels_
 
+    @by_block
     def predict(self, X: Any) -> NDArray[np.int64]:
         """Return the stratum of the nearest fitted row if it is within `reach_`, or else -1.
 

@@ -26,13 +26,15 @@ from .._read.dispatch import kind_of
 from .._read.images import pixels_in_memory
 from .._read.labels import graph_complex
 from .._read.memory import index_names
-from .._read.options import Kind
+from .._read.options import Kind, Sampling
+from .._remote import is_lazy
 from . import example
 from .call import Call
 from .of_complex import analyze_cells
 from .of_image import analyze_pixels
 from .result import Analysis
 from .run import analyze_distances, analyze_table, as_texts
+from .sampled import in_whole_table
 from .settings import Settings
 
 __all__ = ["Analysis", "analyze"]
@@ -58,6 +60,8 @@ def analyze(
     max_dim: int | None = None,
     landmarks: int | None = None,
     seed: int = 0,
+    sample: int | None = None,
+    client: Any = None,
 ) -> Analysis:
     """Find the pieces, loops, junctions and clusters of a data set, and the rows that form them.
 
@@ -95,6 +99,11 @@ def analyze(
         data's size.
     seed : int, default=0
         For samples and shuffles.
+    sample : int, optional
+        The most rows to take from Parquet data, or from a Dask array or data frame. By default a
+        million, or fewer of a wide table; a single file is read whole. See docs/dask.md.
+    client : distributed.Client, optional
+        Its workers read the Parquet data.
 
     Raises
     ------
@@ -120,6 +129,8 @@ def analyze(
     if are_distances and spellings:
         raise ValueError("analyze: missing applies to a table, not to distances.")
     for_files = _reading_arguments(weld, sheet, header, decimal, encoding)
+    sampling = Sampling(sample, settings.seed, client)
+    index = data.index if hasattr(data, "iloc") and kind in (None, "points") else None
     path = os.fsdecode(data) if isinstance(data, str | os.PathLike) else None
     if path is None:
         _refuse_in_memory(kind, for_files)
@@ -129,9 +140,17 @@ def analyze(
             missing=tuple(spellings),
             columns=tuple(settings.columns or ()),
             max_dim=None if settings.max_dim is None else max(settings.max_dim, 0) + 1,
+            sampling=sampling,
             **for_files,
         )
         result = analyze_read(read_any(path, reading), settings, Path(path).name)
+    elif is_lazy(data) and kind in (None, "points") and not are_distances:
+        from ..dask._sample import sampled_table
+
+        table, index = sampled_table(data, spellings, sampling)
+        result = analyze_read(table, settings)
+    elif (sample, client) != (None, None):
+        raise ValueError("analyze: sample and client apply to Parquet data, and to Dask tables.")
     elif data is ...:
         result = analyze_read(
             table_from(example.machine_readings(), spellings), settings, example.NAME
@@ -149,12 +168,13 @@ def analyze(
                 stacklevel=2,
             )
         result = analyze_table(table, settings)
-    has_index = hasattr(data, "iloc") and kind in (None, "points")
+    chosen = vars(settings) | {"sample": sampling.size}
+    has_index = index is not None and (is_lazy(data) or len(data) == result.source.n_rows)
     return replace(
         result,
         options=result.options | {"missing": spellings},
-        call=Call.of(path, {"kind": kind, **for_files, "missing": spellings, **vars(settings)}),
-        index=data.index if has_index and len(data) == result.source.n_rows else None,
+        call=Call.of(path, {"kind": kind, **for_files, "missing": spellings, **chosen}),
+        index=index if has_index else None,
     )
 
 
@@ -164,7 +184,9 @@ def analyze_read(data: Data, settings: Settings, name: str | None = None) -> Ana
     notes = data.notes
     match data:
         case Table():
-            result = analyze_table(data, settings)
+            with data.naming_rows():
+                result = analyze_table(data, settings)
+            result = in_whole_table(result, data.sample) if data.sample else result
         case Distances():
             result = analyze_distances(data.values, settings, data.row_names, data.sha256)
         case Pixels():

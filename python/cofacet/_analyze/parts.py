@@ -306,6 +306,8 @@ class Source:
     roles: dict[str, str] = field(default_factory=dict)
     """For each column "measurement" if it is used, or else why not."""
     sentinels: tuple[Sentinel, ...] = ()
+    sampled_rows: NDArray[np.int64] | None = None
+    """The rows that were read, if they are only a sample of a table in parts."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from .._storage import Storable
 from . import export, plain, words
 from .call import Call
 from .parts import Barcode, Clusters, Coloring, Feature, Picture, Pieces, Source, Strata
+from .sampled import sample_labels
 from .story import Story
 
 
@@ -62,6 +63,7 @@ class Analysis(Storable):
             "kind": source.kind,
             "seed": self.options["seed"],
             "input_rows": source.n_rows,
+            "sample": None if source.sampled_rows is None else len(source.sampled_rows),
             "notes": list(source.notes),
             "findings": [finding.claim for finding in self._story().findings],
         }
@@ -147,6 +149,8 @@ class TableAnalysis(Analysis):
     @property
     def incomplete_rows(self) -> NDArray[np.int64]:
         """The rows left out for a missing value."""
+        if (sampled := self.source.sampled_rows) is not None:
+            return np.setdiff1d(sampled, self.rows, assume_unique=True)
         return np.delete(np.arange(self.source.n_rows), self.rows)
 
     @property
@@ -158,7 +162,8 @@ class TableAnalysis(Analysis):
         return words.tell(self)
 
     def _labels(self) -> NDArray[np.void]:
-        return export.labels(self)
+        sampled = self.source.sampled_rows
+        return export.labels(self) if sampled is None else sample_labels(self, sampled)
 
     def _document(self) -> dict[str, Any]:
         return export.document(self)

@@ -98,6 +98,10 @@ def choose_columns(
     roles = {column.name: "not_asked" for column in table.columns}
     roles |= {column.name: "text" for column in selected}
     roles |= {column.name: role for column, role in zip(numeric, verdicts, strict=True)}
+    if table.sample and not settings.columns:
+        measured = {name for name, role in roles.items() if role == "measurement"}
+        if measured - table.sample.counters:
+            roles |= dict.fromkeys(measured & table.sample.counters, "identifier")
     used = [column for column in numeric if roles[column.name] == "measurement"]
     if not used:
         raise ValueError(

@@ -78,6 +78,8 @@ def analyze(
     decimal: options.Decimal = None,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
+    sample: options.Sample = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Say what shape the data has, and write a report.
 
@@ -94,6 +96,7 @@ def analyze(
     from .._json import encode
     from .._plural import series
     from .._read import Data, table_from
+    from .._read.options import Sampling
     from .._report import render
 
     if json is None:
@@ -104,12 +107,13 @@ def analyze(
     reading = options.Reading(kind, sheet, missing, header, decimal, encoding, weld)
     data: Data
     if file is None:
-        if reading != options.Reading(missing=missing):
+        if reading != options.Reading(missing=missing) or sample or scheduler:
             raise typer.BadParameter("an option for reading needs a file.", param_hint="FILE")
         name, data = example.NAME, table_from(example.machine_readings(), missing or ())
     else:
         name = "standard input" if file == options.STANDARD_STREAM else Path(file).name
-        data = reading.read_any(file, columns, max_dim)
+        with options.on_cluster(scheduler) as client:
+            data = reading.read_any(file, columns, max_dim, sampling=Sampling(sample, seed, client))
     with naming_options():
         settings = Settings(columns, exclude, scale, metric, max_dim, landmarks, seed)
         result = analyze_read(data, settings, name)

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import file_digest
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from .._read.result import NoRowsError
 from .._read.source import open_source
 from .bar_tables import bars_by_degree, could_be_bars, heads_bars, names_bars
 from .filtrations import Request, compute
-from .messages import tell
+from .messages import overhearing, tell
 from .options import STANDARD_STREAM, Reading
 
 
@@ -37,6 +38,41 @@ class BarFile:
     """By degree. A table without degrees has the one key None."""
     lists_every_degree: bool = True
     """False for a table, in which a degree without bars leaves no trace."""
+
+
+def read_all_bars(
+    files: list[str], reading: Reading, request: Request, client: Any
+) -> list[BarFile]:
+    """With a Dask client, its workers read the files, but for pipes, and compute their bars."""
+    if client is None:
+        return [read_bars(file, reading, request) for file in files]
+    from ..dask._blocks import map_in_order
+
+    paths = {file: str(Path(file).absolute()) for file in files if _is_shared(file)}
+    read = partial(_read_on_worker, reading, request)
+    found = map_in_order(client, read, list(paths.items()), "computing the bars")
+    tell(*(line for _, lines in found for line in lines))
+    barcodes = {barcode.name: barcode for barcode, _ in found}
+    return [barcodes.get(file) or read_bars(file, reading, request) for file in files]
+
+
+def _is_shared(file: str) -> bool:
+    path = Path(file).absolute()
+    return file != STANDARD_STREAM and path.is_file() and not path.is_relative_to("/dev")
+
+
+def _read_on_worker(
+    reading: Reading, request: Request, named: tuple[str, str]
+) -> tuple[BarFile, list[str]]:
+    name, path = named
+    if not Path(path).is_file():
+        raise ValueError(f"A worker cannot see {path}. All must have the files at the same paths.")
+    try:
+        with overhearing() as lines:
+            found = read_bars(path, reading, request)
+    except ValueError as error:
+        raise ValueError(str(error).replace(path, name)) from None
+    return replace(found, name=name), [line.replace(path, name) for line in lines]
 
 
 def read_bars(file: str, reading: Reading, request: Request) -> BarFile:

@@ -90,6 +90,8 @@ def cluster(
     decimal: options.Decimal = None,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
+    sample: options.Sample = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Group the rows of a table, and say which are doubtful and which are outliers.
 
@@ -98,6 +100,7 @@ def cluster(
     """
     from .._json import encode, heading
     from .._read import Table
+    from .._read.options import Sampling
     from .cluster_hierarchy import by_hierarchy
     from .cluster_mixture import by_mixture
     from .cluster_rows import ClusteredTable, choose_points
@@ -108,10 +111,11 @@ def cluster(
         options.refuse({name: True for name in changed if changed[name]}, f"--method {method}")
     options.check_outputs(file, {"--labels": labels, "--json": json}, tables=["--labels"])
     reading = options.Reading(None, sheet, missing, header, decimal, encoding)
-    table = reading.read(file)
+    with options.on_cluster(scheduler) as client:
+        table = reading.read(file, sampling=Sampling(sample, seed, client))
     if not isinstance(table, Table):
         raise ValueError(f"{file} holds distances, and clusters need a table of measurements.")
-    with naming_options():
+    with naming_options(), table.naming_rows():
         points, notes = choose_points(table, columns, exclude)
         tell(*(f"Note: {note}" for note in notes))
         if method == "mixture":
@@ -126,7 +130,7 @@ def cluster(
 
     def write_json(stream: BinaryIO) -> None:
         chosen = {"clusters": clusters, "covariance": covariance, "algorithm": algorithm}
-        chosen |= {"method": method, "noise": noise, "scale": scale, "seed": seed}
+        chosen |= {"method": method, "noise": noise, "scale": scale, "seed": seed, "sample": sample}
         named = chosen | {"columns": columns, "exclude": exclude} | reading.by_option()
         stream.write(encode(heading(named, table.sha256) | found.document() | {"notes": notes}))
 

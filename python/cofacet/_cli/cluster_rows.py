@@ -57,7 +57,7 @@ def choose_points(
     points = complete_rows(used)
     unasked = {name: role for name, role in roles.items() if role != "not_asked"}
     notes = [*table.notes, *unused_column_sentences(unasked), *sentinel_sentences(sentinels)]
-    if rows := points.incomplete_rows.tolist():
+    if rows := table.numbers_of(points.incomplete_rows).tolist():
         notes.append(f"Left out {count(len(rows), 'row')} with a missing value: {series(rows, 5)}.")
     return points, notes
 
@@ -115,17 +115,18 @@ class ClusteredTable:
             "method": grouping.method,
             "rows": len(points.rows),
             "columns": list(points.columns),
-            "incomplete_rows": points.incomplete_rows.tolist(),
+            "incomplete_rows": self._table.numbers_of(points.incomplete_rows).tolist(),
             **grouping.fields,
             "clusters": clusters,
             "most_doubtful": self._most_doubtful(),
             "most_outlying": self._most_outlying(),
             "labels": self._for_every_row(grouping.labels).tolist(),
+            **({"labelled_rows": sample.rows.tolist()} if (sample := self._table.sample) else {}),
         }
 
     def write_labels(self, stream: BinaryIO) -> None:
         table, grouping = self._table, self._grouping
-        columns: dict[str, Any] = {"row": np.arange(table.n_rows)}
+        columns: dict[str, Any] = {"row": table.numbers_of(np.arange(table.n_rows))}
         if table.row_names is not None:
             columns["name"] = np.array(table.row_names, object)
         columns["left_out"] = np.full(table.n_rows, "missing value")
@@ -163,7 +164,9 @@ class ClusteredTable:
         if values is None:
             return []
         order = np.argsort(-values, kind="stable")[:_ROWS_LISTED]
-        return list(self._points.rows[order[values[order] > above]].tolist())
+        return list(
+            self._table.numbers_of(self._points.rows[order[values[order] > above]]).tolist()
+        )
 
 
 def _pair(own: float, other: float) -> str:

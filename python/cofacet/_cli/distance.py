@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
@@ -120,6 +121,7 @@ def distance(
     decimal: options.Decimal = None,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Measure the distances between the barcodes of two or more files, degree by degree.
 
@@ -129,7 +131,7 @@ def distance(
     import cofacet as cf
 
     from .._json import FORMAT, encode, finite_or_none
-    from .bar_files import read_bars
+    from .bar_files import read_all_bars
     from .filtrations import Request
 
     if len(files) < 2 or files.count(options.STANDARD_STREAM) > 1:
@@ -142,12 +144,13 @@ def distance(
     reading = options.Reading(kind, sheet, missing, header, decimal, encoding)
     top = max(degrees) if degrees else None
     request = Request(max_dim=top, metric=metric, columns=columns, exclude=exclude)
-    barcodes = [read_bars(file, reading, request) for file in files]
-    names = [barcode.name for barcode in barcodes]
-    matrices = {
-        k: _compare([_diagram(barcode, k) for barcode in barcodes], names, distance, settings)
-        for k in _degrees(barcodes, degrees)
-    }
+    with options.on_cluster(scheduler) as client:
+        barcodes = read_all_bars(files, reading, request, client)
+        names = [barcode.name for barcode in barcodes]
+        matrices = {
+            k: _compare([_diagram(b, k) for b in barcodes], names, distance, settings, client)
+            for k in _degrees(barcodes, degrees)
+        }
 
     def write_json(stream: BinaryIO) -> None:
         chosen = {"distance": distance, **settings, "degree": degrees, "metric": metric}
@@ -211,12 +214,21 @@ def _diagram(barcode: "BarFile", degree: int | None) -> "Bars | list[float]":
 
 
 def _compare(
-    diagrams: list[Any], names: list[str], distance: str, settings: dict[str, Any]
+    diagrams: list[Any],
+    names: list[str],
+    distance: str,
+    settings: dict[str, Any],
+    client: Any = None,
 ) -> list[list[float]]:
     import cofacet as cf
 
+    compare: Any = cf.pairwise
+    if client is not None:
+        from ..dask import pairwise
+
+        compare = partial(pairwise, client=client)
     try:
-        matrix = cf.pairwise(diagrams, metric=distance.replace("-", "_"), **settings)
+        matrix = compare(diagrams, metric=distance.replace("-", "_"), **settings)
     except ValueError as error:
         option, _, cause = str(error).partition(" ")
         if option in settings:

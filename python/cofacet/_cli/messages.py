@@ -7,6 +7,7 @@ import textwrap
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import ParamSpec, TextIO
 
 import typer
@@ -15,6 +16,7 @@ from .._escape import printable
 
 P = ParamSpec("P")
 LINE_WIDTH = 96
+_OVERHEARD: ContextVar[list[str] | None] = ContextVar("overheard", default=None)
 
 _OPTION_WORDS = (
     (r"^\w+: ", ""),
@@ -48,7 +50,21 @@ def say(*lines: str) -> None:
 
 def tell(*lines: str) -> None:
     """Print lines about the run on standard error, with control characters spelled out."""
-    _print(sys.stderr, lines)
+    if (overheard := _OVERHEARD.get()) is None:
+        _print(sys.stderr, lines)
+    else:
+        overheard += lines
+
+
+@contextmanager
+def overhearing() -> Iterator[list[str]]:
+    """Collect what this thread would `tell`, as on a worker, whose output nobody sees."""
+    lines: list[str] = []
+    before = _OVERHEARD.set(lines)
+    try:
+        yield lines
+    finally:
+        _OVERHEARD.reset(before)
 
 
 def aligned(table: list[list[str]]) -> list[str]:

@@ -10,8 +10,8 @@ import errno
 import glob
 import os
 import sys
-from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, NamedTuple
 
@@ -174,6 +174,44 @@ Threads = Annotated[
         help="Use at most this many threads; by default, every core.",
     ),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Work on the Dask cluster with this scheduler, such as tcp://10.0.0.5:8786.",
+    ),
+]
+Sample = Annotated[
+    int | None,
+    typer.Option(
+        "--sample",
+        min=1,
+        max=2**31,
+        metavar="N",
+        help="Take at most N rows of Parquet data. By default a million of a folder, or fewer "
+        "if it is wide.",
+    ),
+]
+
+
+@contextmanager
+def on_cluster(scheduler: str | None) -> Iterator[Any]:
+    """Yield a client of the cluster that ``--scheduler`` names, or None without one."""
+    if scheduler is None:
+        yield None
+        return
+    from .._extras import require
+
+    require("--scheduler", "dask", "dask", "distributed")
+    from ..dask._client import connect, explaining_losses
+
+    try:
+        client = connect(scheduler)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint="--scheduler") from None
+    with client, explaining_losses():
+        yield client
 
 
 class Reading(NamedTuple):
@@ -187,19 +225,23 @@ class Reading(NamedTuple):
     encoding: str = "utf-8"
     weld: bool = False
 
-    def read(self, file: str) -> "Table | Distances":
+    def read(self, file: str, **further: Any) -> "Table | Distances":
         """The command shows the result's notes."""
         from .._read import read
 
-        return read(file, self._options())
+        return read(file, self._options(**further))
 
-    def read_any(self, file: str, columns: list[str] | None, max_dim: int | None) -> "Data":
+    def read_any(
+        self, file: str, columns: list[str] | None, max_dim: int | None, **further: Any
+    ) -> "Data":
         """Also a graph, an image, or a complex with the cells that degree `max_dim` needs."""
         from .._read import read_any
 
         cells = None if max_dim is None else min(max_dim + 1, sys.maxsize)
         try:
-            return read_any(file, self._options(columns=tuple(columns or ()), max_dim=cells))
+            return read_any(
+                file, self._options(columns=tuple(columns or ()), max_dim=cells, **further)
+            )
         except MemoryError:
             with naming_options():
                 raise

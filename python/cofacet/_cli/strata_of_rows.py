@@ -39,6 +39,7 @@ class RowStrata:
         exclude: list[str] | None,
         scale: str,
         needs_positions: bool,
+        client: Any = None,
     ) -> None:
         self._data, self._points = data, None
         self._is_standardized = False
@@ -71,7 +72,7 @@ class RowStrata:
                 values, self._rows = data.values, np.arange(data.n_rows)
             with naming_options(), warnings.catch_warnings():
                 warnings.simplefilter("ignore", UserWarning)  # The summary and the notes say it.
-                self._model = model = cf.Stratifier(**settings).fit(values)
+                self._model = model = cf.Stratifier(**settings).fit(values, client=client)
         is_forced = model.radius is not None or model.radii is not None
         self._size = len(model.dims_) if model.clear_ or is_forced else 0
         self._labels = np.full(data.n_rows, -1)

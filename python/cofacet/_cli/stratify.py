@@ -97,6 +97,7 @@ def stratify(
     decimal: options.Decimal = None,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Split a shape into curves, surfaces and solids, and say where they meet.
 
@@ -124,7 +125,7 @@ def stratify(
         raise ValueError(f"{file} is an image, which has no strata. Try cofacet analyze.")
     if isinstance(data, CellData | EdgeList):
         unused = for_rows | {"exclude": exclude, "metric": metric != "euclidean" or None}
-        unused["scale"] = scale != "auto" or None
+        unused |= {"scale": scale != "auto" or None, "scheduler": scheduler}
         if isinstance(data, CellData):
             unused["columns"] = columns
         options.refuse(unused, "a mesh, a graph or a complex")
@@ -132,7 +133,8 @@ def stratify(
     else:
         options.refuse({"strict": strict or None}, "points or distances")
         settings = for_rows | {"max_dim": max_dim or 3, "metric": metric}
-        found = RowStrata(data, settings, columns, exclude, scale, needs_positions=is_mesh)
+        with options.on_cluster(scheduler) as client:
+            found = RowStrata(data, settings, columns, exclude, scale, is_mesh, client)
 
     def write_json(stream: BinaryIO) -> None:
         chosen = for_rows | {"strict": strict, "max_dim": max_dim, "scale": scale, "metric": metric}

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import DensityMixin  # type: ignore[import-untyped]
 from sklearn.exceptions import ConvergenceWarning  # type: ignore[import-untyped]
-from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
+from sklearn.utils.validation import check_is_fitted, validate_data  # type: ignore[import-untyped]
 
 from .. import _core
 from .._arguments import as_integer, as_real
 from .._progress import progress_bar
+from .._remote import by_block, is_lazy
 from .chunks import StepMap, in_this_process, reader
 from .fitted import FittedMixture, has_rows
 from .settings import as_weights, core_options, seed_from
@@ -142,7 +143,13 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
         """Fit the rows of `X`, of shape (n_samples, n_features).
 
         A memory map of over 1 GiB is fitted as by `fit_chunks`, if the algorithm allows that.
+        So is a Dask array or data frame, on the current client's workers.
         """
+        if is_lazy(X):
+            from ..dask._mixture import header_of, step_map
+
+            validate_data(self, header_of(X), skip_check_array=True)
+            return self._fit_steps(step_map(X, sample_weight), self.n_features_in_)
         ranks_rows = self.algorithm in ("dc", "star") or self.expressive_fraction is not None
         if isinstance(X, np.memmap) and X.nbytes > _LARGEST_HELD and not ranks_rows:
             weights = as_weights(sample_weight, len(X))
@@ -187,18 +194,23 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
         self.fit(X, y, sample_weight)
         if hasattr(self, "labels_"):
             return self.labels_.copy()
+        if is_lazy(X):
+            return self.predict(X)
         mapped = np.asarray(X)
         return np.concatenate([self.predict(mapped[part]) for part in _slices(mapped)])
 
+    @by_block
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
         """Each row's most responsible component, or -1 for noise."""
         return self._mixture().labels(self._rows(X))
 
+    @by_block
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The responsibilities, of shape (n_samples, n_components). Noise has a last column."""
         mixture, rows = self._mixture(), self._rows(X)
         return mixture.probabilities(rows).reshape(len(rows), -1)
 
+    @by_block
     def score_samples(self, X: ArrayLike) -> Floats:
         """Each row's log density."""
         return self._mixture().log_densities(self._rows(X))
@@ -222,6 +234,7 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
         mixture = self._mixture(from_covariances=True)
         return mixture.draw(as_integer("n_samples", n_samples), seed_from(self.random_state))
 
+    @by_block
     def expressiveness(self, X: ArrayLike) -> Floats:
         """For each row, the responsibility of all components but its own."""
         return self._mixture().expressiveness(self._rows(X))
@@ -237,6 +250,7 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
             raise ValueError("is_outlier needs a fit with contamination, such as 0.01.")
         return self.noise_score(X) > self.noise_threshold_
 
+    @by_block
     def impute(self, X: ArrayLike) -> Floats:
         """A copy of `X` in which each NaN is its expected value, given the rest of its row."""
         mixture, rows = self._mixture(), self._rows(X)
@@ -272,6 +286,10 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
         return options
 
     def _scores(self, X: ArrayLike, sample_weight: ArrayLike | None) -> tuple[float, float, float]:
+        if is_lazy(X):
+            from ..dask._mixture import scores
+
+            return scores(self, X, sample_weight)
         mixture, rows = self._mixture(), self._rows(X)
         return mixture.score(rows, as_weights(sample_weight, len(rows)))
 

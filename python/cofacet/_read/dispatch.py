@@ -17,6 +17,7 @@ from .meshes import MESH_EXTENSIONS, read_mesh, table_of_vertices
 from .numpy_files import read_npy, read_npz
 from .options import Kind, ReadOptions
 from .parquet import read_parquet
+from .parquet_parts import is_in_parts, read_parts
 from .result import CellData, Data, Distances, EdgeList, Pixels, Table
 from .source import Source, open_source
 from .triangle import read_triangle
@@ -54,13 +55,16 @@ _NOUNS = {EdgeList: "a graph", CellData: "a complex", Pixels: "an image"}
 
 
 def read_any(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Data:
-    """Read a file, or standard input for ``"-"``, in time and memory linear in its size.
+    """Read a file, a folder of Parquet files, or standard input for ``"-"``, in linear time.
 
     Raises ValueError, naming the file, the line and the cause, for content that is damaged or has
     two readings, and OSError for a file that cannot be opened. docs/files.md has the rules.
     """
     options = options or ReadOptions()
     options = replace(options, kind=options.kind or kind_of(path))
+    if is_in_parts(path, options):
+        table = read_parts(path, options)
+        return replace(_interpret(table, options), sha256=table.sha256)
     with open_source(path) as source:
         if _is_mesh(source, options):
             data: Data = _read_whole_mesh(source, options)

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+from .._arguments import as_integer
 from .._escape import listing
 
 TableKind = Literal["points", "distances", "lower-distance", "upper-distance", "sparse"]
@@ -17,6 +18,23 @@ _PYTHON_WORDS = (
     ("--header", "header=True"),
     ("--(columns|weld)", r"\1"),
 )
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How to read Parquet data that may be too large to hold."""
+
+    size: int | None = None
+    """The most rows. By default it follows from the number of columns."""
+    seed: int = 0
+    client: Any = None
+    """The Dask client whose workers read the parts."""
+
+    def __post_init__(self) -> None:
+        if self.size is not None:
+            object.__setattr__(self, "size", as_integer("sample", self.size))
+            if self.size < 1:
+                raise ValueError(f"sample must be at least 1, got {self.size}.")
 
 
 @dataclass(frozen=True)
@@ -40,6 +58,8 @@ class ReadOptions:
     """Merge the vertices of a mesh that lie at exactly equal positions."""
     max_dim: int | None = None
     """Keep only the cells of a complex up to this dimension."""
+    sampling: Sampling | None = None
+    """Without it, a folder of Parquet files is read whole."""
 
 
 def find_sheet(file: str, asked: str, names: Sequence[str], noun: str) -> str:

@@ -1,6 +1,8 @@
 """What the reader returns."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -68,6 +70,29 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
+class Sample:
+    """Which rows of a larger table were read."""
+
+    rows: NDArray[np.int64]
+    """Rising."""
+    n_all: int
+    counters: frozenset[str] = frozenset()
+    """The columns that count or number the rows of the whole."""
+
+    @contextmanager
+    def naming_rows(self) -> Iterator[None]:
+        """Around work on the sample: an error names a row by its number in the whole."""
+        try:
+            yield
+        except ValueError as error:
+            place = r"(?<=[Rr]ow )\d+(?= \(counted from 0\))"
+            if not re.search(place, str(error)):
+                raise
+            message = re.sub(place, lambda at: str(self.rows[int(at[0])]), str(error))
+            raise ValueError(message) from None
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Named columns of equal length. Titles, the header and empty lines are not data rows."""
 
@@ -79,10 +104,19 @@ class Table:
     row_names: tuple[str, ...] | None = None
     """From an unnamed first column, as pandas and R write it."""
     origin: Origin = field(default_factory=Origin)
+    sample: Sample | None = None
+    """None if these are all the rows."""
 
     @property
     def n_rows(self) -> int:
         return len(self.columns[0].values)
+
+    def naming_rows(self) -> AbstractContextManager[None]:
+        return self.sample.naming_rows() if self.sample else nullcontext()
+
+    def numbers_of(self, places: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The numbers that some of its rows have in the input."""
+        return self.sample.rows[places] if self.sample else places
 
     def looks_like_distances(self) -> bool:
         numbers = [column.values for column in self.columns if column.is_numeric]
