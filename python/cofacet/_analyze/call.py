@@ -8,6 +8,7 @@ from .._read import ReadOptions
 from .settings import Settings
 
 _DEFAULTS = {f.name: f.default for kind in (ReadOptions, Settings) for f in fields(kind)}
+_DEFAULTS["sample"] = None
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,7 @@ def analyze(
     with naming_options():
         settings = Settings(columns, exclude, scale, metric, max_dim, landmarks, seed)
         result = analyze_read(data, settings, name)
-    call = Call.of(file, reading._asdict() | vars(settings))
+    call = Call.of(file, reading._asdict() | vars(settings) | {"sample": sample})
     result = replace(result, options=result.options | reading.by_option(), call=call)
 
     options.write_outputs(

@@ -166,7 +166,7 @@ def _result(block: Any, method: Callable[[Any], Any]) -> Any:
         return result
     if not hasattr(block, "iloc"):
         return result.tocsr() if hasattr(result, "tocsr") else np.asarray(result)
-    import pandas as pd
+    import pandas as pd  # type: ignore[import-untyped]
 
     result = result.toarray() if hasattr(result, "toarray") else result
     table = pd.Series(result) if np.ndim(result) == 1 else pd.DataFrame(result)

@@ -39,7 +39,7 @@ def take(block: Any, rows: Any) -> Any:
 def joined(blocks: list[Any]) -> Any:
     """Lists, arrays, sparse matrices or pandas objects, one after another."""
     if hasattr(blocks[0], "iloc"):
-        import pandas as pd
+        import pandas as pd  # type: ignore[import-untyped]
 
         return pd.concat(blocks)
     if hasattr(blocks[0], "tocoo"):
