@@ -9,7 +9,7 @@ BIN := "$(VENV)/bin"
 CXX_FILES = $(shell find include src bindings tests bench examples -name '*.[ch]pp')
 JOBS = $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: demo build test lint sanitize test-package test-install bench clean
+.PHONY: demo build test lint sanitize test-package test-install docs bench clean
 .NOTPARALLEL:
 
 demo: build
@@ -43,6 +43,10 @@ test-package: build .venv/has-test
 
 test-install: build .venv/has-test
 	$(BIN)/pytest --quiet tests/install
+
+docs: build .venv/has-docs
+	$(BIN)/python docs/reference.py build/docs
+	@echo "The API reference is build/docs/index.html."
 
 # The peers get an environment of their own, with cofacet installed as a user would have it.
 bench: build

@@ -36,10 +36,12 @@ class Analysis(Storable):
 
     @property
     def loops(self) -> tuple[Any, ...]:
+        """The findings of degree 1."""
         return tuple(feature for feature in self.features if feature.degree == 1)
 
     @property
     def voids(self) -> tuple[Any, ...]:
+        """The findings of degree 2 and above."""
         return tuple(feature for feature in self.features if feature.degree > 1)
 
     @property

@@ -82,10 +82,12 @@ class Circuit(Storable):
 
     @property
     def n_inputs(self) -> int:
+        """The number of bits that go in."""
         return self._core.n_inputs
 
     @property
     def n_outputs(self) -> int:
+        """The number of bits that come out."""
         return self._core.n_outputs
 
     def __rshift__(self, other: "Circuit") -> "Circuit":

@@ -77,6 +77,7 @@ class Expr:
 
     @property
     def T(self) -> "Expr":
+        """The transpose."""
         return apply_op("transpose", self)
 
     def sum(self, axis: int | None = None) -> "Expr":

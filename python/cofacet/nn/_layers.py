@@ -17,17 +17,23 @@ def _activation(op: str, *attributes: float) -> Lens:
     return lens
 
 
-relu = _activation("relu")
-elu = _activation("elu")
-tanh = _activation("tanh")
-sigmoid = _activation("sigmoid")
-softplus = _activation("softplus")
-exp = _activation("exp")
-log = _activation("log")
-softmax = _activation("softmax")
-log_softmax = _activation("log_softmax")
-stop_gradient = _activation("stop_gradient")
-flatten = _activation("flatten")
+def _fixed(op: str, description: str) -> Lens:
+    lens = _activation(op)
+    lens.__doc__ = description
+    return lens
+
+
+relu = _fixed("relu", "A lens: max(x, 0).")
+elu = _fixed("elu", "A lens: x where it is positive, and exp(x) - 1 elsewhere.")
+tanh = _fixed("tanh", "A lens: the hyperbolic tangent.")
+sigmoid = _fixed("sigmoid", "A lens: 1 / (1 + exp(-x)).")
+softplus = _fixed("softplus", "A lens: log(1 + exp(x)).")
+exp = _fixed("exp", "A lens: the exponential of each entry.")
+log = _fixed("log", "A lens: the natural logarithm of each entry.")
+softmax = _fixed("softmax", "A lens: the exponentials of each row, scaled to sum 1.")
+log_softmax = _fixed("log_softmax", "A lens: the logarithm of `softmax`, without overflow.")
+stop_gradient = _fixed("stop_gradient", "A lens that passes values on, and no gradient back.")
+flatten = _fixed("flatten", "A lens from rows of pixels or steps to a row for each example.")
 
 
 def leaky_relu(slope: float = 0.01) -> Lens:

@@ -46,6 +46,7 @@ class Lens(Morphism):
 
     @staticmethod
     def identity(wires: int = 1) -> "Lens":
+        """Pass that many wires on unchanged."""
         return Lens.of(_core.Lens.identity(as_integer("wires", wires)))
 
     @staticmethod
@@ -60,6 +61,7 @@ class Lens(Morphism):
 
     @staticmethod
     def swap() -> "Lens":
+        """Exchange two wires."""
         return Lens.of(_core.Lens.swap())
 
     @overload

@@ -10,8 +10,9 @@ from cofacet.nn._lens import Lens
 class Loss(Lens):
     """A built-in loss. As an expression it also takes a `sample_weight`, where 0 masks a row."""
 
-    def __init__(self, op: str) -> None:
+    def __init__(self, op: str, description: str) -> None:
         self.core = _core.Lens.loss(op)
+        self.__doc__ = f"{description} It takes a `sample_weight`, where 0 masks a row."
 
     def __call__(self, *inputs: Any, sample_weight: Any = None, **keywords: Any) -> Any:
         if sample_weight is None:
@@ -34,7 +35,12 @@ def weighted(loss: Lens) -> Lens:
     return Lens(lambda z, y, weights: apply_op(op, z, y, weights))
 
 
-mse = Loss("mse")
-mae = Loss("mae")
-cross_entropy = Loss("cross_entropy")
-binary_cross_entropy = Loss("binary_cross_entropy")
+mse = Loss("mse", "The mean squared error of (prediction, target).")
+mae = Loss("mae", "The mean absolute error of (prediction, target).")
+cross_entropy = Loss(
+    "cross_entropy", "The mean cross-entropy of (scores before softmax, labels); -1 is no label."
+)
+binary_cross_entropy = Loss(
+    "binary_cross_entropy",
+    "The mean cross-entropy of (scores before sigmoid, targets from 0 to 1).",
+)

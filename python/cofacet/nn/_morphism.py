@@ -53,10 +53,12 @@ class Morphism(Storable):
 
     @property
     def n_inputs(self) -> int:
+        """The number of wires that go in."""
         return len(self.core.ports())
 
     @property
     def n_outputs(self) -> int:
+        """The number of wires that come out."""
         return len(self.core.outputs())
 
     @property

@@ -138,14 +138,17 @@ class Network(Estimator):
 
     @property
     def weights_(self) -> Weights:
+        """The fitted weights, by name."""
         return self.model_.weights
 
     @property
     def loss_curve_(self) -> Floats:
+        """The training loss of each epoch."""
         return self.model_.losses
 
     @property
     def validation_losses_(self) -> Floats:
+        """The loss on the validation rows after each epoch."""
         return self.model_.validation_losses
 
     def _features(self, X: Any, reset: bool) -> Any:
