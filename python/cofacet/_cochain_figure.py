@@ -18,6 +18,8 @@ from ._complex import Complex
 _EDGE_COLOR = "#aab2be"
 _FACE_COLOR = "#e9edf2"
 # From pale to dark, so that a weak flow fades into the page.
+# Light throughout, so that black arrows show on it.
+_SPEED = LinearSegmentedColormap.from_list("speed", ["#ffffe0", "#a5dbc0", "#4fa3d9"])
 _STRENGTH = LinearSegmentedColormap.from_list("strength", ["#c9d2de", "#2f6fb3", "#2a0f4d"])
 # With more arrows than this, none can be read.
 _MOST_ARROWS = 1200
@@ -109,7 +111,7 @@ class CochainFigure:
         field = K.sharp(K.cochain(1, self.values))
         speeds = np.linalg.norm(field, axis=1)
         top = np.quantile(speeds, 0.99) or speeds.max() or 1
-        colors = ScalarMappable(Normalize(0, top), cmap or "YlGnBu")
+        colors = ScalarMappable(Normalize(0, top), cmap or _SPEED)
         self._fill(ax, colors.to_rgba(speeds[self.faces].mean(axis=1)))
         # The view is a linear image of the positions, and turns the vectors as it does them.
         own = K.points - K.points.mean(axis=0)  # type: ignore[union-attr]
