@@ -2,6 +2,7 @@
 
 #include "entries.hpp"
 #include "mixture_centres.hpp"
+#include "mixture_gaps.hpp"
 #include "vector_math.hpp"
 
 // Densities run with lanes across rows, and sums with lanes across columns, so that neither ever
@@ -393,6 +394,9 @@ extern constinit const MixtureTable kMixture = {
     .add_products = add_products,
     .add_squares = add_squares,
     .eliminate = eliminate,
+    .factor_gaps = factor_gaps,
+    .fill_gaps = fill_gaps,
+    .spread_gaps = spread_gaps,
     .nearest_centres = nearest_centres,
     .lower_costs = lower_costs,
 };

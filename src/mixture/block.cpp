@@ -69,7 +69,9 @@ void MixtureBlock::load(const MixtureChunk& chunk, const MixtureDensity& density
   });
   if (is_finite) return;
   const auto loaded = std::span(values_).first(size_ * stride_);
-  if (std::ranges::any_of(loaded, [](double x) { return std::isinf(x); })) check_no_infinity(chunk);
+  if (std::ranges::count_if(loaded, [](double x) { return std::isinf(x); }) > 0) {
+    check_no_infinity(chunk);
+  }
   if (density.fill().empty()) return gaps_.find(padded(), size_);
   for (Index place = 0; place < size_; ++place) {
     double* row = &values_[place * stride_];
@@ -84,35 +86,51 @@ kernels::RowPanels MixtureBlock::transpose(Index count) {
   return {panels_.data(), ceil_div(count, kernels::kPanel), cols_, stride_};
 }
 
+void MixtureBlock::complete(Index j) {
+  gaps_.for_each_mean(
+      j, [&](Index place, Index col, double mean) { values_[place * stride_ + col] = mean; });
+}
+
 void MixtureBlock::measure_some(Index j, const std::uint64_t* candidates) {
   const Index words = candidate_words(density_->outcomes());
   Index count = 0;
   for (std::int32_t place = 0; place < size_; ++place) {
-    const bool is_wanted = candidates == nullptr || holds(candidates, words, place, j);
-    chosen_weights_[place] = is_wanted ? 1 : 0;
     places_[count] = place;
-    count += is_wanted ? 1 : 0;
+    count += holds(candidates, words, place, j) ? 1 : 0;
   }
   double* out = shares(j);
   std::fill_n(out, kBlockRows, kImpossible);
+  if (j % RowGaps::kGroup == 0) gaps_.condition(*density_, j, padded());
   if (count == 0) return;
-  rest_.fill(0);
-  if (!gaps_.empty()) {
-    gaps_.complete(*density_, j, padded(), chosen_weights_.data(), rest_.data(), nullptr);
-  }
+  complete(j);
   density_->evaluate(j, transpose(count), scratch_.data(), top_.data());
-  for (Index i = 0; i < count; ++i) out[places_[i]] = top_[i] + rest_[places_[i]];
+  for (Index i = 0; i < count; ++i) out[places_[i]] = top_[i];
+  gaps_.correct(j, out);
+}
+
+void MixtureBlock::measure_with_gaps() {
+  constexpr auto kPanel = static_cast<std::size_t>(kernels::kPanel);
+  const kernels::RowPanels panels = transpose(size_);
+  for (Index j = 0; j < density_->gaussians(); ++j) {
+    if (j % RowGaps::kGroup == 0) gaps_.condition(*density_, j, padded());
+    gaps_.for_each_mean(j, [&](std::size_t place, std::size_t col, double mean) {
+      panels.values[(place / kPanel * panels.stride + col) * kPanel + place % kPanel] = mean;
+    });
+    density_->evaluate(j, panels, scratch_.data(), shares(j));
+    gaps_.correct(j, shares(j));
+  }
 }
 
 void MixtureBlock::measure(const std::uint64_t* candidates) {
   const Index k = density_->gaussians();
   const bool picks = candidates != nullptr && density_->is_costly() && cols_ >= kPickedColumns;
-  const bool is_apart = picks || !gaps_.empty();
-  if (is_apart) {
+  std::iota(places_.begin(), places_.end(), 0);
+  if (picks) {
     for (Index j = 0; j < k; ++j) measure_some(j, candidates);
-  } else {
-    std::iota(places_.begin(), places_.end(), 0);
+  } else if (gaps_.empty()) {
     density_->evaluate_all(transpose(size_), scratch_.data(), shares_.data());
+  } else {
+    measure_with_gaps();
   }
   if (density_->outcomes() > k) {
     double* noise = shares(k);
@@ -121,7 +139,7 @@ void MixtureBlock::measure(const std::uint64_t* candidates) {
     gaps_.for_each([&](Index place, Index col) { noise[place] += std::log(widths[col]); });
   }
   const Index words = candidate_words(density_->outcomes());
-  for (Index j = is_apart ? k : 0; candidates != nullptr && j < density_->outcomes(); ++j) {
+  for (Index j = picks ? k : 0; candidates != nullptr && j < density_->outcomes(); ++j) {
     constexpr double kPenalties[] = {kImpossible, 0};  // A branch here could not be predicted.
     double* out = shares(j);
     for (Index place = 0; place < size_; ++place) {
@@ -146,6 +164,18 @@ void MixtureBlock::assign() {
   for (Index place = 0; place < size_; ++place) shares(winners_[place])[place] = 1;
 }
 
+void MixtureBlock::condition_by_weight(Index first, const BlockValues& weights, double* sums) {
+  group_weights_.resize(RowGaps::kGroup * kBlockRows);
+  for (Index j = first; j < std::min(first + RowGaps::kGroup, density_->gaussians()); ++j) {
+    const double* own = shares(j);
+    double* out = &group_weights_[(j - first) * kBlockRows];
+    for (Index place = 0; place < size_; ++place) {
+      out[place] = own[place] * weights[place] * (std::abs(own[place]) > kNegligible ? 1 : 0);
+    }
+  }
+  gaps_.condition(*density_, first, padded(), group_weights_.data(), sums);
+}
+
 void MixtureBlock::add_moments(const MomentLayout& layout, const Matrix& centres,
                                const BlockValues& weights, double* sums) {
   const auto& table = mixture_kernels();
@@ -153,17 +183,16 @@ void MixtureBlock::add_moments(const MomentLayout& layout, const Matrix& centres
   double* const centre = scratch_.data();
   std::fill_n(centre, stride_, 0.0);
   for (Index j = 0; j < density_->outcomes(); ++j) {
+    if (!gaps_.empty() && j % RowGaps::kGroup == 0 && j < density_->gaussians()) {
+      condition_by_weight(j, weights, sums);
+    }
     chosen.count = table.select_rows(shares(j), weights.data(), panels(), kNegligible, chosen);
     if (chosen.count == 0) continue;
     if (j == density_->gaussians()) {
       sums[layout.noise()] += std::accumulate(chosen.weights, chosen.weights + chosen.count, 0.0);
       continue;
     }
-    if (!gaps_.empty()) {
-      BlockValues by_place{};
-      for (Index i = 0; i < chosen.count; ++i) by_place[places_[i]] = chosen_weights_[i];
-      gaps_.complete(*density_, j, padded(), by_place.data(), nullptr, sums);
-    }
+    complete(j);
     std::ranges::copy(centres.row(j), centre);
     if (layout.is_diagonal()) {
       table.add_squares(padded(), chosen, centre, sums + layout.start(j));
@@ -179,13 +208,16 @@ void MixtureBlock::impute(double* out) {
   }
   gaps_.for_each([&](Index place, Index col) { out[place * cols_ + col] = 0; });
   for (Index j = 0; j < density_->outcomes() && !gaps_.empty(); ++j) {
-    const bool is_noise = j == density_->gaussians();
-    if (!is_noise) gaps_.complete(*density_, j, padded(), shares(j), nullptr, nullptr);
-    gaps_.for_each([&](Index place, Index col) {
-      const double value =
-          is_noise ? density_->mixture().noise_centre[col] : values_[place * stride_ + col];
-      out[place * cols_ + col] += shares(j)[place] * value;
-    });
+    const auto add = [&](Index place, Index col, double mean) {
+      out[place * cols_ + col] += shares(j)[place] * mean;
+    };
+    if (j == density_->gaussians()) {
+      const std::vector<double>& centre = density_->mixture().noise_centre;
+      gaps_.for_each([&](Index place, Index col) { add(place, col, centre[col]); });
+      continue;
+    }
+    if (j % RowGaps::kGroup == 0) gaps_.condition(*density_, j, padded());
+    gaps_.for_each_mean(j, add);
   }
 }
 

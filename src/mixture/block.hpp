@@ -22,6 +22,8 @@ void check_no_infinity(const MixtureChunk& chunk);
 /// Up to kBlockRows rows, which stay in the cache from their densities to their moments.
 class MixtureBlock {
  public:
+  explicit MixtureBlock(Monitor& monitor) : gaps_(monitor) {}
+
   /// Takes the rows `listed[begin, end)`, or [begin, end) if the list is null.
   /// The density must outlive their use.
   void load(const MixtureChunk& chunk, const MixtureDensity& density, const Index* listed,
@@ -56,6 +58,10 @@ class MixtureBlock {
   [[nodiscard]] kernels::PaddedRows padded() { return {values_.data(), cols_, stride_}; }
   [[nodiscard]] kernels::RowPanels transpose(Index count);
   void measure_some(Index j, const std::uint64_t* candidates);
+  void measure_with_gaps();
+  /// Puts the means of the gaps under component j into the rows.
+  void complete(Index j);
+  void condition_by_weight(Index first, const BlockValues& weights, double* sums);
 
   alignas(64) BlockValues weights_{};
   alignas(64) BlockValues top_{};
@@ -72,6 +78,7 @@ class MixtureBlock {
   Buffer<double> panels_;  // Also the scratch of the moments.
   Buffer<double> scratch_;
   Buffer<double> shares_;
+  Buffer<double> group_weights_;
   RowGaps gaps_;
 };
 

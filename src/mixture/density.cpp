@@ -1,5 +1,6 @@
 #include "density.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace cofacet::detail {
@@ -84,6 +85,36 @@ const double* MixtureDensity::precision(Index j) const {
   });
   if (type_ == CovarianceType::tied) return precisions_.data();
   return &precisions_[j * d * (type_ == CovarianceType::full ? d : 1)];
+}
+
+void MixtureDensity::interleave() const {
+  constexpr Index kLanes = kernels::kMixturePad;
+  const Index d = cols();
+  const Index groups = ceil_div(gaussians(), kLanes);
+  const Index size = mixture_->is_diagonal() ? 2 * d : d * d;
+  const Index tables = type_ == CovarianceType::tied ? 1 : groups;
+  mean_lanes_.resize(groups * d * kLanes);
+  precision_lanes_.resize(tables * size * kLanes);
+  for (Index slot = 0; slot < groups * kLanes; ++slot) {
+    const Index j = std::min(slot, gaussians() - 1);
+    double* means = &mean_lanes_[slot / kLanes * d * kLanes + slot % kLanes];
+    for (Index col = 0; col < d; ++col) means[col * kLanes] = means_(j, col);
+    if (slot >= tables * kLanes) continue;
+    const double* from = precision(j);
+    double* to = &precision_lanes_[slot / kLanes * size * kLanes + slot % kLanes];
+    for (Index i = 0; i < size; ++i) {
+      to[i * kLanes] = mixture_->is_diagonal() && i >= d ? -std::log(from[i - d]) / 2 : from[i];
+    }
+  }
+}
+
+kernels::ComponentLanes MixtureDensity::lanes(Index first) const {
+  std::call_once(interleaved_, [&] { interleave(); });
+  const Index d = cols();
+  const Index size = mixture_->is_diagonal() ? 2 * d : d * d;
+  return {&mean_lanes_[first * d],
+          &precision_lanes_[type_ == CovarianceType::tied ? 0 : first * size], d,
+          std::min(kernels::kMixturePad, gaussians() - first)};
 }
 
 }  // namespace cofacet::detail

@@ -46,8 +46,13 @@ class MixtureDensity {
 
   /// Component j's inverse covariance: a matrix, or for the diagonal types d numbers.
   [[nodiscard]] const double* precision(Index j) const;
+  /// The components from `first`, a multiple of kMixturePad. For the diagonal types the precisions
+  /// are the diagonal, and after it the logarithms of the deviations.
+  [[nodiscard]] kernels::ComponentLanes lanes(Index first) const;
 
  private:
+  void interleave() const;
+
   const Mixture* mixture_ = nullptr;
   const Matrix& means_;
   CovarianceType type_;
@@ -56,6 +61,9 @@ class MixtureDensity {
   Matrix whitened_means_;  // For a tied covariance, about the first mean.
   mutable std::once_flag inverted_;
   mutable std::vector<double> precisions_;
+  mutable std::once_flag interleaved_;
+  mutable Buffer<double> mean_lanes_;
+  mutable Buffer<double> precision_lanes_;
 };
 
 }  // namespace cofacet::detail

@@ -196,8 +196,8 @@ MixtureFit fit_source(MixtureSource& source, const MixtureOptions& options) {
                                   : choose_components(source, options);
   detail::BlockSweeper* rows = source.at_hand();
   if (rows != nullptr) {
-    fit.rows = evaluate_rows(*rows, fit.mixture,
-                             {.labels = true, .log_densities = true, .expressiveness = true});
+    if (fit.rows.labels.empty())
+      fit.rows = evaluate_rows(*rows, fit.mixture, detail::kFitQuestions);
     if (!starts.empty()) spread_over_starts(*rows, starts, fit);
   }
   if (options.contamination) {

@@ -1,110 +1,114 @@
 #include "gaps.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
-#include <cofacet/core/errors.hpp>
-
 namespace cofacet::detail {
+namespace {
+using kernels::kMixtureBlock;
+constexpr Index kPolledGaps = 32;
+}  // namespace
 
 void RowGaps::find(kernels::PaddedRows rows, Index count) {
-  gaps_.clear();
-  columns_.clear();
+  clear();
+  columns_.resize(count * rows.cols);
+  places_.resize(columns_.size());
   for (std::int32_t place = 0; place < count; ++place) {
-    const auto first = static_cast<std::int32_t>(columns_.size());
+    double* const row = rows.values + place * rows.stride;
+    Index end = cells_;
     for (std::int32_t col = 0; col < rows.cols; ++col) {
-      double& value = rows.values[place * rows.stride + col];
-      if (!std::isnan(value)) continue;
-      columns_.push_back(col);
-      value = 0;
+      columns_[end] = col;
+      end += std::isnan(row[col]) ? 1 : 0;
     }
-    const auto missing = static_cast<std::int32_t>(columns_.size()) - first;
-    if (missing > 0) gaps_.push_back({place, first, missing, true});
+    if (end == cells_) continue;
+    Gap gap{0, cells_, static_cast<std::int32_t>(end - cells_), place};
+    for (; cells_ < end; ++cells_) {
+      places_[cells_] = place;
+      row[columns_[cells_]] = 0;
+      gap.pattern = (gap.pattern + columns_[cells_] + 1) * 0x9e3779b97f4a7c15;
+    }
+    gap.pattern = static_cast<std::uint64_t>(gap.count) << 32 | gap.pattern >> 32;
+    gaps_.push_back(gap);
   }
-  std::ranges::stable_sort(gaps_, [&](const Gap& a, const Gap& b) {
-    return a.count != b.count ? a.count < b.count
-                              : std::ranges::lexicographical_compare(columns_of(a), columns_of(b));
-  });
-  for (std::size_t i = 1; i < gaps_.size(); ++i) {
-    gaps_[i].is_new = !std::ranges::equal(columns_of(gaps_[i]), columns_of(gaps_[i - 1]));
-  }
+  std::ranges::sort(gaps_, {}, &Gap::pattern);
+  // Rows that are passed over get what was there before, which must be finite.
+  means_.resize(std::max<Index>(std::ssize(means_), cells_ * kGroup), 0.0);
+  corrections_.resize(kMixtureBlock * kGroup, 0.0);
+  scratch_.resize(rows.cols * kGroup);
 }
 
-double RowGaps::condition(const MixtureDensity& density, Index j,
-                          std::span<const std::int32_t> columns, bool wants_determinant) {
-  const Index m = std::ssize(columns);
-  const Index d = density.cols();
-  double half_log = kLogTwoPi * m / 2;
-  if (const bool is_diagonal = density.mixture().is_diagonal(); is_diagonal || m == 1) {
-    spread_.resize(m);
-    for (Index a = 0; a < m; ++a) {
-      spread_[a] = 1 / precision_[columns[a] * (is_diagonal ? 1 : d + 1)];
-      if (wants_determinant) half_log += std::log(spread_[a]) / 2;
-    }
-    return half_log;
-  }
-  spread_.resize(m * m);
-  for (Index a = 0; a < m; ++a) {
-    for (Index b = 0; b <= a; ++b) spread_[a * m + b] = precision_[columns[a] * d + columns[b]];
-  }
-  if (!whitening_.factor(spread_.data(), m, unwatched_) &&
-      !whitening_.factor(spread_.data(), m, unwatched_, 1 + 1e-10)) {
-    reject("mixture: component ", j,
-           " is too flat to estimate missing values. Increase reg_covar.");
-  }
-  whitening_.write_inverse(spread_.data());
-  return wants_determinant ? half_log + whitening_.log_determinant() : 0;
-}
-
-void RowGaps::fill(const MixtureDensity& density, Index j, std::span<const std::int32_t> columns,
-                   double* row) {
-  const double* mean = density.mixture().means.row(j).data();
-  for (const std::int32_t col : columns) row[col] = mean[col];
-  if (density.mixture().is_diagonal()) return;
-  const Index m = std::ssize(columns);
-  const Index d = density.cols();
-  pulls_.resize(m);
-  for (Index a = 0; a < m; ++a) {
-    const double* factors = precision_ + columns[a] * d;
-    double sums[4] = {};  // Apart, so that they do not wait for each other.
-    Index col = 0;
-    for (; col + 4 <= d; col += 4) {
-      for (Index i = 0; i < 4; ++i) sums[i] += factors[col + i] * (row[col + i] - mean[col + i]);
-    }
-    for (; col < d; ++col) sums[0] += factors[col] * (row[col] - mean[col]);
-    pulls_[a] = (sums[0] + sums[2]) + (sums[1] + sums[3]);
-  }
-  for (Index a = 0; a < m; ++a) {
-    double shift = 0;
-    for (Index b = 0; b < m; ++b) shift += spread_[a * m + b] * pulls_[b];
-    row[columns[a]] -= shift;
-  }
-}
-
-void RowGaps::complete(const MixtureDensity& density, Index j, kernels::PaddedRows rows,
-                       const double* weights, double* corrections, double* sums) {
+void RowGaps::condition_independent(const MixtureDensity& density, Index first,
+                                    const double* weights, double* sums) {
+  const kernels::ComponentLanes group = density.lanes(first);
   const MomentLayout layout(density.mixture());
-  precision_ = density.precision(j);
-  bool is_stale = true;
-  double correction = 0;
-  for (const Gap& gap : gaps_) {
-    is_stale |= gap.is_new;
-    const double weight = weights[gap.place];
-    if (weight == 0) continue;
-    const auto columns = columns_of(gap);
-    if (is_stale) correction = condition(density, j, columns, corrections != nullptr);
-    is_stale = false;
-    fill(density, j, columns, rows.values + gap.place * rows.stride);
-    if (corrections != nullptr) corrections[gap.place] = correction;
-    if (sums == nullptr) continue;
-    for (Index a = 0; a < gap.count; ++a) {
-      double* seconds = sums + layout.second(j, columns[a], 0);
-      if (layout.is_diagonal()) {
-        seconds[columns[a]] += weight * spread_[a];
-        continue;
-      }
-      for (Index b = 0; b <= a; ++b) seconds[columns[b]] += weight * spread_[a * gap.count + b];
+  std::ranges::fill(corrections_, 0.0);
+  for (Index cell = 0; cell < cells_; ++cell) {
+    const Index place = places_[cell];
+    const Index col = columns_[cell];
+    for (Index lane = 0; lane < kGroup; ++lane) {
+      means_[cell * kGroup + lane] = group.means[col * kGroup + lane];
+      corrections_[place * kGroup + lane] += group.precisions[(group.cols + col) * kGroup + lane];
     }
+    for (Index lane = 0; sums != nullptr && lane < group.count; ++lane) {
+      sums[layout.second(first + lane, col, col)] +=
+          weights[lane * kMixtureBlock + place] / group.precisions[col * kGroup + lane];
+    }
+  }
+}
+
+void RowGaps::condition(const MixtureDensity& density, Index first, kernels::PaddedRows rows,
+                        const double* weights, double* sums) {
+  if (empty()) return;
+  if (density.mixture().is_diagonal()) return condition_independent(density, first, weights, sums);
+  const auto& table = mixture_kernels();
+  const kernels::ComponentLanes group = density.lanes(first);
+  const MomentLayout layout(density.mixture());
+  const Index most = gaps_.back().count;
+  factor_.resize(most * most * kGroup);
+  spread_.resize(factor_.size());
+  const Gap* factored = nullptr;
+  for (const Gap& gap : gaps_) {
+    const auto weight = [&](Index lane) { return weights[lane * kMixtureBlock + gap.place]; };
+    unsigned wanted = 0;
+    for (Index lane = 0; weights != nullptr && lane < group.count; ++lane) {
+      wanted |= (weight(lane) != 0 ? 1U : 0U) << lane;
+    }
+    if (weights != nullptr && wanted == 0) continue;
+    if (gap.count >= kPolledGaps) monitor_.poll();
+    const kernels::GapPattern pattern{&columns_[gap.first], gap.count, factor_.data()};
+    double* const correction = &corrections_[gap.place * kGroup];
+    if (factored != nullptr && factored->pattern == gap.pattern &&
+        std::ranges::equal(columns_of(gap), columns_of(*factored))) {
+      std::copy_n(&corrections_[factored->place * kGroup], kGroup, correction);
+    } else {
+      table.factor_gaps(group, pattern, correction);
+      if (sums != nullptr) table.spread_gaps(group, pattern, spread_.data());
+      factored = &gap;
+    }
+    table.fill_gaps(group, pattern, rows.values + gap.place * rows.stride, scratch_.data(),
+                    &means_[gap.first * kGroup]);
+    for (; sums != nullptr && wanted != 0; wanted &= wanted - 1) {
+      const int lane = std::countr_zero(wanted);
+      add_spread(gap, layout, first + lane, weight(lane), sums);
+    }
+  }
+}
+
+void RowGaps::add_spread(const Gap& gap, const MomentLayout& layout, Index j, double weight,
+                         double* sums) const {
+  const auto columns = columns_of(gap);
+  for (Index a = 0; a < gap.count; ++a) {
+    double* seconds = sums + layout.second(j, columns[a], 0);
+    const double* spread = &spread_[a * gap.count * kGroup + j % kGroup];
+    for (Index b = 0; b <= a; ++b) seconds[columns[b]] += weight * spread[b * kGroup];
+  }
+}
+
+void RowGaps::correct(Index j, double* log_densities) const {
+  for (const Gap& gap : gaps_) {
+    log_densities[gap.place] +=
+        corrections_[gap.place * kGroup + j % kGroup] + kLogTwoPi / 2 * gap.count;
   }
 }
 

@@ -7,53 +7,74 @@
 
 namespace cofacet::detail {
 
-/// The missing values of a block. Rows that lack the same columns share one factorisation.
+/// The missing values of a block. Rows that lack the same columns share one factorisation, and
+/// components are taken in groups of kGroup.
 class RowGaps {
  public:
-  void clear() { gaps_.clear(); }
+  static constexpr Index kGroup = kernels::kMixturePad;
+
+  explicit RowGaps(Monitor& monitor) : monitor_(monitor) {}
+
+  void clear() {
+    gaps_.clear();
+    cells_ = 0;
+  }
   [[nodiscard]] bool empty() const { return gaps_.empty(); }
 
-  /// Notes where the first `count` rows hold NaN.
+  /// Notes where the first `count` rows hold NaN, and puts 0 there.
   void find(kernels::PaddedRows rows, Index count);
 
-  /// Sets the gaps of each row of nonzero weight to their means given the rest of the row, under
-  /// component j. Unless null, `corrections` gets what turns the completed rows' log densities into
-  /// those of their observed parts, and the `sums` get the weighted covariances of the gaps.
-  void complete(const MixtureDensity& density, Index j, kernels::PaddedRows rows,
-                const double* weights, double* corrections, double* sums);
+  /// For the group of components from `first`, finds the means of the gaps given the rest of their
+  /// rows. Unless null, `weights` has a number for each of the group and each row, kMixtureBlock
+  /// apart: rows without any are passed over, and `sums` get the weighted covariances of the gaps.
+  void condition(const MixtureDensity& density, Index first, kernels::PaddedRows rows,
+                 const double* weights = nullptr, double* sums = nullptr);
 
   /// Calls `visit(place in the block, column)` for each gap.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    for (const Gap& gap : gaps_) {
-      for (const std::int32_t col : columns_of(gap)) visit(gap.place, col);
+    for (Index cell = 0; cell < cells_; ++cell) visit(places_[cell], columns_[cell]);
+  }
+
+  /// The same with a third argument: the gap's mean under component j of the last group.
+  template <class Visit>
+  void for_each_mean(Index j, const Visit& visit) const {
+    const double* means = means_.data() + j % kGroup;
+    for (Index cell = 0; cell < cells_; ++cell) {
+      visit(places_[cell], columns_[cell], means[cell * kGroup]);
     }
   }
 
+  /// Turns the completed rows' log densities under j into those of their observed parts.
+  void correct(Index j, double* log_densities) const;
+
  private:
   struct Gap {
-    std::int32_t place;
-    std::int32_t first;  // In `columns_`.
+    std::uint64_t pattern;  // The count, and then a hash of the columns.
+    Index first;            // In `columns_`.
     std::int32_t count;
-    bool is_new;  // Whether it lacks other columns than the one before it.
+    std::int32_t place;
   };
 
   [[nodiscard]] std::span<const std::int32_t> columns_of(const Gap& gap) const {
     return std::span(columns_).subspan(gap.first, gap.count);
   }
-  /// Sets `spread_`, and returns half the log determinant of 2 pi times it if that is wanted.
-  double condition(const MixtureDensity& density, Index j, std::span<const std::int32_t> columns,
-                   bool wants_determinant);
-  void fill(const MixtureDensity& density, Index j, std::span<const std::int32_t> columns,
-            double* row);
+  void condition_independent(const MixtureDensity& density, Index first, const double* weights,
+                             double* sums);
+  void add_spread(const Gap& gap, const MomentLayout& layout, Index j, double weight,
+                  double* sums) const;
 
-  std::vector<Gap> gaps_;
-  std::vector<std::int32_t> columns_;
-  const double* precision_ = nullptr;
-  std::vector<double> spread_;  // The covariance of the missing columns, or its diagonal.
-  std::vector<double> pulls_;
-  Whitening whitening_;
-  Monitor unwatched_;
+  Monitor& monitor_;
+  std::vector<Gap> gaps_;  // By pattern.
+  Index cells_ = 0;
+  Buffer<std::int32_t> places_;
+  Buffer<std::int32_t> columns_;
+  // These have kGroup numbers for each entry.
+  Buffer<double> means_;        // For each cell.
+  Buffer<double> corrections_;  // For each place: half the log determinant of its gaps' covariance.
+  Buffer<double> factor_;
+  Buffer<double> spread_;
+  Buffer<double> scratch_;
 };
 
 }  // namespace cofacet::detail

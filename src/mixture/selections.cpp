@@ -23,7 +23,8 @@ class Selections {
         layout_(fit.mixture),
         centres_(fit.mixture.means),
         outcomes_(fit.mixture.n_components() + (fit.mixture.has_noise() ? 1 : 0)),
-        members_(outcomes_) {
+        members_(outcomes_),
+        kept_(outcomes_) {
     const Index n = rows_.chunk().rows.rows();
     require_memory(8.0 * n * (outcomes_ + 8), "keeping the responsibilities for dc or star");
     shares_.assign(n * outcomes_, 0.0);
@@ -48,7 +49,14 @@ class Selections {
       report(fit_.n_iter, std::numeric_limits<double>::quiet_NaN());
     }
     if (fit_.n_iter == 0) return;
-    fit_.lower_bound = source_.score(fit_.mixture).score;
+    shares_ = Buffer<double>();
+    fit_.rows = evaluate_rows(rows_, fit_.mixture, kFitQuestions);
+    const auto weights = rows_.chunk().weights;
+    double likelihood = 0;
+    for (Index row = 0; row < std::ssize(winners_); ++row) {
+      likelihood += (weights.empty() ? 1 : weights[row]) * fit_.rows.log_densities[row];
+    }
+    fit_.lower_bound = likelihood / source_.weight();
     fit_.lower_bounds = fit_.step_bounds = {fit_.lower_bound};
   }
 
@@ -98,40 +106,39 @@ class Selections {
   [[nodiscard]] bool uses_heaps() const { return options_.algorithm == MixtureAlgorithm::star; }
 
   void put_back() {
-    const bool sifts = uses_heaps() && fit_.n_iter > 1;
     for (const Index row : taken_) {
-      std::vector<Key>& keys = members_[winners_[row]];
-      keys.emplace_back(shares_[row * outcomes_ + winners_[row]], row);
-      if (sifts) std::ranges::push_heap(keys);
+      members_[winners_[row]].emplace_back(shares_[row * outcomes_ + winners_[row]], row);
     }
   }
 
-  /// Takes out a heap's leaves, or the least keys. Returns how many were not taken out last time.
+  /// Brings the keys that stay to the front: a heap's inner nodes, or the greatest.
+  void arrange(Index j) {
+    std::vector<Key>& keys = members_[j];
+    const Index size = std::ssize(keys);
+    if (!uses_heaps()) {
+      kept_[j] = size - static_cast<Index>(options_.expressive_fraction.value_or(1.0 / 3) * size);
+      std::ranges::nth_element(keys, keys.begin() + kept_[j], std::greater());
+      return;
+    }
+    if (fit_.n_iter == 1) std::ranges::make_heap(keys);
+    for (Index end = kept_[j] + 1; fit_.n_iter > 1 && end <= size; ++end) {
+      std::push_heap(keys.begin(), keys.begin() + end);
+    }
+    kept_[j] = size / 2;
+  }
+
+  /// Takes out the other keys. Returns how many were not taken out last time.
   Index take_out() {
-    const double fraction = options_.expressive_fraction.value_or(1.0 / 3);
-    std::vector<Index> kept(outcomes_);
-    parallel_ranges(outcomes_, source_.rows() < 5000 ? outcomes_ : 1, source_.monitor(),
-                    [&](Index begin, Index end) {
-                      for (Index j = begin; j < end; ++j) {
-                        std::vector<Key>& keys = members_[j];
-                        const Index size = std::ssize(keys);
-                        kept[j] =
-                            uses_heaps() ? size / 2 : size - static_cast<Index>(fraction * size);
-                        if (!uses_heaps()) {
-                          std::ranges::nth_element(keys, keys.begin() + kept[j], std::greater());
-                        } else if (fit_.n_iter == 1) {
-                          std::ranges::make_heap(keys);
-                        }
-                      }
-                    });
+    parallel_for(outcomes_, source_.rows() < 5000 ? 1 : get_threads(), source_.monitor(),
+                 [&](Index j, int /*worker*/) { arrange(j); });
     Index fresh = 0;
     taken_.clear();
     for (Index j = 0; j < outcomes_; ++j) {
-      for (const auto& [share, row] : std::span(members_[j]).subspan(kept[j])) {
+      for (const auto& [share, row] : std::span(members_[j]).subspan(kept_[j])) {
         taken_.push_back(row);
         fresh += std::exchange(taken_at_[row], fit_.n_iter) != fit_.n_iter - 1 ? 1 : 0;
       }
-      members_[j].resize(kept[j]);
+      members_[j].resize(kept_[j]);
     }
     sorted_.resize(taken_.size() + 1);
     for (Index row = 0, count = 0; row < std::ssize(taken_at_); ++row) {
@@ -151,6 +158,7 @@ class Selections {
   Matrix centres_;
   Index outcomes_;
   std::vector<std::vector<Key>> members_;
+  std::vector<Index> kept_;  // How many of them stayed when the others were taken out.
   Buffer<double> shares_;
   Buffer<Vertex> winners_;
   Buffer<Index> taken_at_;     // The last iteration that took each row out.

@@ -55,6 +55,10 @@ class MixtureSource {
   std::optional<BlockSweeper> sample_;
 };
 
+/// What a fit tells about each of its rows.
+inline constexpr RowQuestions kFitQuestions = {
+    .labels = true, .log_densities = true, .expressiveness = true};
+
 /// The mixture that EM starts from, in an otherwise empty fit.
 [[nodiscard]] MixtureFit start_mixture(MixtureSource& source, const MixtureOptions& options,
                                        Index components, std::uint64_t seed);
@@ -66,7 +70,7 @@ class MixtureSource {
 using IterationReport = std::function<void(Index, double)>;
 
 /// Each takes `fit.mixture` to convergence. The first runs `full` and `lazy`, the second `dc` and
-/// `star`.
+/// `star`, which also sets `fit.rows`.
 void iterate_passes(MixtureSource& source, const MixtureOptions& options, MixtureFit& fit,
                     const IterationReport& report);
 void iterate_selections(MixtureSource& source, const MixtureOptions& options, MixtureFit& fit,

@@ -33,7 +33,7 @@ std::vector<double> detail::BlockSweeper::run(const MixtureDensity& density, Ind
   Index merged = 0;
   std::mutex mutex;
   parallel_for(tasks, workers, monitor_, [&](Index task, int worker) {
-    if (!blocks_[worker]) blocks_[worker] = std::make_unique<MixtureBlock>();
+    if (!blocks_[worker]) blocks_[worker] = std::make_unique<MixtureBlock>(monitor_);
     MixtureBlock& block = *blocks_[worker];
     Buffer<double> sums;
     if (const std::lock_guard lock(mutex); size > 0 && !spare_sums_.empty()) {

@@ -41,6 +41,21 @@ struct CentrePanels {
   Index centre_count;
 };
 
+/// Up to kMixturePad components side by side: each entry of the arrays has that many numbers.
+struct ComponentLanes {
+  const double* means;       ///< `cols` entries.
+  const double* precisions;  ///< A square matrix of entries.
+  Index cols;
+  Index count;
+};
+
+/// The columns that a row lacks, rising, and room for a square matrix of entries of that size.
+struct GapPattern {
+  const std::int32_t* columns;
+  Index count;
+  double* factor;
+};
+
 struct MixtureTable {
   /// Copy the listed rows of a matrix of `out.cols` columns, and return whether all are finite.
   bool (*load_floats)(const float* matrix, const Index* rows, Index count, PaddedRows out);
@@ -87,6 +102,17 @@ struct MixtureTable {
   /// One step of the elimination that turns a lower triangle A, in place, into the inverse of its
   /// Cholesky factor. Returns false if the pivot is not positive. `scratch` holds one row.
   bool (*eliminate)(PaddedRows matrix, Index pivot, double* scratch);
+
+  /// Factors the gaps' block of the precisions as L D L', with L below the diagonal and 1 / D on
+  /// it. `half_logs` gets minus half the logarithm of its determinant.
+  void (*factor_gaps)(ComponentLanes group, GapPattern gaps, double* half_logs);
+
+  /// After that: the gaps' means, given the rest of the row. `scratch` has `cols` entries.
+  void (*fill_gaps)(ComponentLanes group, GapPattern gaps, const double* row, double* scratch,
+                    double* out);
+
+  /// After that too: their covariance, which is the inverse of the block.
+  void (*spread_gaps)(ComponentLanes group, GapPattern gaps, double* out);
 
   /// Each row's nearest centre, the first of equals.
   void (*nearest_centres)(CentrePanels x, std::int32_t* labels);

@@ -76,11 +76,13 @@ def test_the_share_of_expressive_rows_is_the_users():
 
 @ignore_convergence
 @pytest.mark.parametrize("kind", TYPES)
-def test_missing_values_are_integrated_out(kind):
-    X, _ = blobs(2, n=300, d=5)
+@pytest.mark.parametrize(("d", "k"), [(5, 3), (13, 10)])
+def test_missing_values_are_integrated_out(kind, d, k):
+    X, _ = blobs(2, n=300, d=d)
     X[np.random.default_rng(0).random(X.shape) < 0.25] = np.nan
     X[7] = np.nan
-    model = cf.GaussianMixture(3, covariance_type=kind, random_state=0, warm_start=True).fit(X)
+    options = {"covariance_type": kind, "max_iter": 5, "random_state": 0, "warm_start": True}
+    model = cf.GaussianMixture(k, **options).fit(X)
     logs, shares, completed, spreads = expect(X, model.weights_, model.means_, matrices(model))
     assert_allclose(model.score_samples(X), logs, atol=1e-9)
     assert_allclose(model.predict_proba(X), shares, atol=1e-9)
