@@ -81,37 +81,45 @@ def quality(data: Labelled, embedding: Any) -> Quality:
     return Quality(float(divergence), float((tallies.argmax(axis=0) == data.labels).mean()))
 
 
-def with_cofacet(data: Labelled, dimensions: int = 2) -> Any:
+def with_cofacet(data: Labelled, seed: int, dimensions: int = 2) -> Any:
     import cofacet as cf
 
-    return data, cf.TSNE(dimensions, random_state=0).fit_transform(data.points)
+    return cf.TSNE(dimensions, random_state=seed).fit_transform(data.points)
 
 
-def with_opentsne(data: Labelled, method: str, dimensions: int = 2) -> Any:
+def with_opentsne(data: Labelled, seed: int, method: str, dimensions: int = 2) -> Any:
     from openTSNE import TSNE
 
     # Its approximate search is the slower one for few rows.
     search = "exact" if len(data.points) <= 20_000 else "auto"
     model = TSNE(
-        dimensions, negative_gradient_method=method, neighbors=search, n_jobs=-1, random_state=0
+        dimensions, negative_gradient_method=method, neighbors=search, n_jobs=-1, random_state=seed
     )
-    return data, model.fit(data.points)
+    return model.fit(data.points)
 
 
-def with_sklearn(data: Labelled) -> Any:
+def with_sklearn(data: Labelled, seed: int) -> Any:
     from sklearn.manifold import TSNE
 
-    return data, TSNE(max_iter=750, n_jobs=-1, random_state=0).fit_transform(data.points)
+    return TSNE(max_iter=750, n_jobs=-1, random_state=seed).fit_transform(data.points)
 
 
-def judge(result: Any) -> Quality:
-    return quality(*result)
+def draw_inputs(make: Any, count: int, seed: int) -> list[Labelled]:
+    return [make(seed + i) for i in range(count)]
 
 
-def worse(ours: Quality, theirs: Quality, margins: Quality) -> str | None:
-    if ours.divergence > theirs.divergence * (1 + margins.divergence):
+def embed_each(embed: Any, inputs: list[Labelled], **options: Any) -> Any:
+    return [(data, embed(data, seed, **options)) for seed, data in enumerate(inputs)]
+
+
+def judge(maps: Any) -> Quality:
+    return Quality(*np.mean([quality(*pair) for pair in maps], axis=0).tolist())
+
+
+def worse(ours: Quality, theirs: Quality) -> str | None:
+    if ours.divergence > theirs.divergence * (1 + MARGINS.divergence):
         return f"KL {ours.divergence:.4f} against {theirs.divergence:.4f}"
-    if ours.accuracy < theirs.accuracy - margins.accuracy:
+    if ours.accuracy < theirs.accuracy - MARGINS.accuracy:
         return f"accuracy {ours.accuracy:.2%} against {theirs.accuracy:.2%}"
     return None
 
@@ -134,9 +142,7 @@ def projection(seed: int, rows: int) -> Any:
     return points, points[:, :2].copy()
 
 
-# How much worse we may be. On 1,000 digits, runs from different seeds differ by 3% and 3 points.
-CLOSE = Quality(divergence=0.01, accuracy=0.005)
-LOOSE = Quality(divergence=0.05, accuracy=0.04)
+MARGINS = Quality(divergence=0.01, accuracy=0.005)  # How much worse we may be.
 
 PEERS = {
     "openTSNE BH": partial(with_opentsne, method="bh"),
@@ -146,35 +152,34 @@ PEERS = {
 
 
 def contest(
-    name: str,
-    about: str,
-    make: Any,
-    goal: float,
-    peers: Any,
-    margins: Quality = CLOSE,
-    **options: Any,
+    name: str, about: str, make: Any, goal: float, peers: Any, inputs: int = 1, **options: Any
 ) -> Contest:
+    def steps(embed: Any) -> Steps:
+        return Steps(partial(embed_each, embed, **options), finish=judge)
+
     return Contest(
         name=name,
         about=about,
-        make=make,
-        warm_up=clusters(0, 100),
-        ours=Steps(partial(with_cofacet, **options), finish=judge),
-        peers={peer: Steps(partial(PEERS[peer], **options), finish=judge) for peer in peers},
-        difference=partial(worse, margins=margins),
+        make=partial(draw_inputs, make, inputs),
+        warm_up=[clusters(0, 100)],
+        ours=steps(with_cofacet),
+        peers={peer: steps(PEERS[peer]) for peer in peers},
+        difference=worse,
         goal=goal,
     )
 
 
 CONTESTS = [
-    contest("tsne_mnist_1000", "1,000 digits, PCA-50", partial(mnist, rows=1000), 4, PEERS, LOOSE),
+    contest(
+        "tsne_mnist_1000", "5 times 1,000 digits, PCA-50", partial(mnist, rows=1000), 4, PEERS, 5
+    ),
     contest(
         "tsne_clusters_3d",
-        "1,500 x 50, into 3-D",
+        "3 times 1,500 x 50, into 3-D",
         partial(clusters, rows=1500),
         4,
         ["openTSNE BH"],
-        margins=LOOSE,
+        inputs=3,
         dimensions=3,
     ),
     contest("tsne_mnist_large", "10,000 digits, PCA-50", mnist, 10, PEERS),
@@ -198,6 +203,7 @@ SUITE = Suite(
     CONTESTS,
     note="All take 750 steps at perplexity 30, the search for neighbours included. One routine "
     "judges every map: our KL divergence must be within 1% and our 10-neighbour accuracy within "
-    "half a point; under 2,000 rows, where runs vary more, 5% and 4 points. At 200,000 rows only "
-    "the FFT method runs. A million rows should take under 4 GB.",
+    "half a point. Small runs vary by more than that, so their means over several inputs and seeds "
+    "are compared. At 200,000 rows only the FFT method runs. A million rows should take "
+    "under 4 GB.",
 )

@@ -22,6 +22,7 @@ namespace {
 using detail::MapPoints;
 
 constexpr Index kEarlySteps = 250;
+constexpr Index kEasingSteps = 150;  // The last of the early ones.
 constexpr Index kStepsPerCheck = 50;
 constexpr Index kRowsPerTask = 256;
 constexpr double kStartDeviation = 1e-4;
@@ -152,6 +153,12 @@ class Descent {
   detail::Repulsion repulsion_;
 };
 
+/// Released at once, a contracted map bursts, and groups are torn for good.
+double exaggeration_at(Index step, double early) {
+  const double left = static_cast<double>(kEarlySteps - step) / kEasingSteps;
+  return std::pow(early, std::clamp(left, 0.0, 1.0));
+}
+
 void add_noise(Matrix& start, double deviation, std::uint64_t seed) {
   Random random(seed);
   for (double& value : start.values()) value += deviation * random.normal();
@@ -254,7 +261,7 @@ Tsne tsne(NeighborGraph graph, const TsneOptions& options, Monitor& monitor) {
   Index best_step = 0;
   for (Index& done = result.n_iter; done < options.max_iter;) {
     if (done == 0 || done == 30 || done == 100 || done == kEarlySteps + 50) descent.renumber();
-    const double exaggeration = done < kEarlySteps ? options.early_exaggeration : 1;
+    const double exaggeration = exaggeration_at(done, options.early_exaggeration);
     const double slope = descent.step(exaggeration, rate(exaggeration));
     monitor.advance(1);
     ++done;

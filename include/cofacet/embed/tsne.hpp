@@ -15,7 +15,7 @@ namespace cofacet {
 struct TsneOptions {
   Index n_components = 2;          ///< From 1 to 3.
   double perplexity = 30;          ///< Below the number of rows.
-  double early_exaggeration = 12;  ///< Multiplies attraction during the first 250 steps.
+  double early_exaggeration = 12;  ///< Multiplies attraction. From step 100 to 250 it falls to 1.
   /// Multiplies the gradient of the divergence. By default n / 4, over the exaggeration in force.
   std::optional<double> learning_rate = std::nullopt;
   Index max_iter = 750;                 ///< All steps, the first 250 included.

@@ -67,7 +67,14 @@ def test_the_divergence_belongs_to_the_returned_points(dimensions, method, neigh
 def test_it_is_as_good_as_scikit_learn():
     X = load_digits().data[:300]
     theirs = manifold.TSNE(max_iter=750, random_state=0).fit(X)
-    assert cf.TSNE(random_state=0).fit(X).kl_divergence_ < 1.05 * theirs.kl_divergence_
+    assert cf.TSNE(random_state=0).fit(X).kl_divergence_ < 1.01 * theirs.kl_divergence_
+
+
+def test_easing_the_exaggeration_leaves_a_better_map_than_dropping_it():
+    X = load_digits().data[:1000] + np.random.default_rng(0).normal(0, 4, (1000, 64))
+    early = cf.TSNE(max_iter=100, random_state=0).fit_transform(X)
+    dropped = cf.TSNE(init=early, early_exaggeration=1).fit(X)
+    assert cf.TSNE(random_state=0).fit(X).kl_divergence_ < 0.99 * dropped.kl_divergence_
 
 
 def test_new_digits_land_among_their_kind():
