@@ -19,7 +19,7 @@ _VERBS = {"kept": "keeps", "lost": "loses", "invented": "invents"}
 _REASONS = {
     ("piece", "lost"): "no clear gap parts it from a larger one",
     ("piece", "invented"): "no such gap sets it apart in the data",
-    ("loop", "lost"): "it is torn or flattened, or lies on another loop",
+    ("loop", "lost"): "it is torn, flattened or twisted, or lies on another loop",
     ("loop", "invented"): "no loop of the data accounts for that hole",
 }
 

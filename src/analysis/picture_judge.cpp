@@ -21,7 +21,8 @@ constexpr double kOwnNeighbors = 0.8;
 
 PictureJudge::PictureJudge(const MetricSpace& space, std::span<const Index> rows,
                            const Analysis& found, Random random, Monitor& monitor)
-    : rows_(rows),
+    : space_(space),
+      rows_(rows),
       found_(found),
       random_(random),
       distances_(space,
@@ -71,8 +72,9 @@ void PictureJudge::judge_loops(const PointCloud& image, Faithfulness& result,
     }
   }
   const PointCloud points = image.select(landmarks);
+  const MetricSpace source = select_rows(space_, landmarks);
   const Persistence drawn = rips(points, {.keep_state = true}, monitor);
-  for (const FeatureFate& loop : follow_cycles(bars, cycles, drawn, points, monitor)) {
+  for (const FeatureFate& loop : follow_cycles(bars, cycles, source, drawn, points, monitor)) {
     if (loop.fate == Fate::invented) {
       ++result.loops_invented;
     } else {

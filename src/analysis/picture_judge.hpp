@@ -24,6 +24,7 @@ class PictureJudge {
   void judge_pieces(const PointCloud& image, Faithfulness& result, Monitor& monitor) const;
   void judge_clusters(const PointCloud& image, Faithfulness& result, Monitor& monitor) const;
 
+  MetricSpace space_;
   std::span<const Index> rows_;
   const Analysis& found_;
   Random random_;

@@ -93,6 +93,7 @@ struct FidelityJudge::Source {
   std::vector<Index> piece_rows;  // Rising, as are the landmarks.
   detail::RowGroups pieces;
   std::vector<Index> landmarks;
+  std::optional<MetricSpace> landmark_space;
   Persistence persistence;
 };
 
@@ -127,7 +128,8 @@ FidelityJudge::Source::Source(const MetricSpace& data, const FidelityOptions& op
     landmarks =
         n <= options.landmarks ? shuffled : farthest_points(space, options.landmarks, monitor).rows;
     std::ranges::sort(landmarks);
-    persistence = barcode(select_rows(space, landmarks), monitor);
+    landmark_space = select_rows(space, landmarks);
+    persistence = barcode(*landmark_space, monitor);
   }
 }
 
@@ -138,7 +140,7 @@ void FidelityJudge::Source::compare_diagrams(const PointCloud& image,
   for (double& value : scaled.values()) value *= pairs.scale;
   const PointCloud points(scaled.view());
   const Persistence drawn = barcode(points, monitor);
-  result.loops = detail::follow_loops(persistence, drawn, points, monitor);
+  result.loops = detail::follow_loops(persistence, *landmark_space, drawn, points, monitor);
   renumber(result.loops, landmarks);
   const ProgressCallback poll = [&](const Progress& /*now*/) {
     monitor.poll();

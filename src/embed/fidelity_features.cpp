@@ -1,12 +1,15 @@
 #include "embed/fidelity_features.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <utility>
 
 #include <cofacet/core/union_find.hpp>
+#include <cofacet/homology/rips.hpp>
 #include <cofacet/homology/significance.hpp>
 #include <cofacet/metric/spanning_tree.hpp>
+#include <cofacet/metric/subspace.hpp>
 
 namespace cofacet::detail {
 namespace {
@@ -15,6 +18,9 @@ namespace {
 // too, but only as partners of a loop that stands out and is at most this many times as long.
 constexpr double kFainter = 3;
 constexpr Index kMostFaint = 20;
+// A lobe that is smaller than this share of the largest is only a kink in the curve.
+constexpr double kLeastLobe = 0.2;
+constexpr Index kLobeLandmarks = 80;
 
 using Edge = std::pair<Index, Index>;
 
@@ -84,9 +90,33 @@ std::vector<std::vector<bool>> windings(std::span<const Loop> loops, std::span<c
   return odd;
 }
 
+/// The lengths of the two longest loops that these rows make by themselves.
+std::array<double, 2> lobes(const MetricSpace& space, std::span<const Index> rows,
+                            Monitor& monitor) {
+  const Index landmarks = std::min(kLobeLandmarks, std::ssize(rows));
+  const Persistence alone = rips(subspace(space, rows, monitor), {.landmarks = landmarks}, monitor);
+  const auto& bars = alone.diagram(1).bars;
+  std::array<double, 2> lengths{};
+  for (std::size_t i = 0; i < std::min(lengths.size(), bars.size()); ++i) {
+    lengths[i] = bars[i].death - bars[i].birth;
+  }
+  return lengths;
+}
+
+/// Whether a cycle is drawn through or against itself, as a figure of eight is. The holes that it
+/// goes round do not tell, since other rows that pass through a ring also divide its hole.
+bool crosses_itself(std::span<const Index> rows, const MetricSpace& source, const PointCloud& image,
+                    const Loop& hole, Monitor& monitor) {
+  const auto [first, second] = lobes(image, rows, monitor);
+  if (second <= kLeastLobe * std::max(first, hole.length())) return false;
+  const auto [own_first, own_second] = lobes(source, rows, monitor);
+  return second * own_first > 2 * own_second * first;
+}
+
 std::vector<FeatureFate> follow(std::span<const Loop> loops, std::span<const Chain> cycles,
-                                std::span<const Loop> holes, const Persistence& image,
-                                const PointCloud& image_points, Monitor& monitor) {
+                                const MetricSpace& source_space, std::span<const Loop> holes,
+                                const Persistence& image, const PointCloud& image_points,
+                                Monitor& monitor) {
   auto odd = windings(loops, cycles, holes, image, image_points, monitor);
 
   // Gaussian elimination: two loops that are drawn round the same holes are only one.
@@ -94,7 +124,9 @@ std::vector<FeatureFate> follow(std::span<const Loop> loops, std::span<const Cha
   std::vector<bool> taken(holes.size());
   for (std::size_t a = 0; a < loops.size(); ++a) {
     const std::size_t b = std::find(odd[a].begin(), odd[a].end(), true) - odd[a].begin();
-    const bool kept = b < holes.size();
+    std::vector<Index> rows = rows_on(cycles[a]);
+    const bool kept =
+        b < holes.size() && !crosses_itself(rows, source_space, image_points, holes[b], monitor);
     if (kept) taken[b] = true;
     for (std::size_t later = a + 1; kept && later < loops.size(); ++later) {
       if (!odd[later][b]) continue;
@@ -103,7 +135,7 @@ std::vector<FeatureFate> follow(std::span<const Loop> loops, std::span<const Cha
     }
     if (!loops[a].clear) continue;
     fates.push_back({.fate = kept ? Fate::kept : Fate::lost,
-                     .rows = rows_on(cycles[a]),
+                     .rows = std::move(rows),
                      .source = loops[a].bar,
                      .image = kept ? std::optional(holes[b].bar) : std::nullopt});
   }
@@ -154,8 +186,9 @@ std::vector<FeatureFate> follow_pieces(const RowGroups& source, const RowGroups&
   return fates;
 }
 
-std::vector<FeatureFate> follow_loops(const Persistence& source, const Persistence& image,
-                                      const PointCloud& image_points, Monitor& monitor) {
+std::vector<FeatureFate> follow_loops(const Persistence& source, const MetricSpace& source_space,
+                                      const Persistence& image, const PointCloud& image_points,
+                                      Monitor& monitor) {
   const std::vector<Loop> loops = loops_of(source.diagram(1), image.diagram(1));
   const std::vector<Loop> holes = loops_of(image.diagram(1), source.diagram(1));
   std::vector<Chain> cycles;
@@ -163,17 +196,17 @@ std::vector<FeatureFate> follow_loops(const Persistence& source, const Persisten
   for (const Loop& loop : loops) {
     cycles.push_back(source.representatives->cycle(1, loop.position, monitor));
   }
-  return follow(loops, cycles, holes, image, image_points, monitor);
+  return follow(loops, cycles, source_space, holes, image, image_points, monitor);
 }
 
 std::vector<FeatureFate> follow_cycles(std::span<const Bar> bars, std::span<const Chain> cycles,
-                                       const Persistence& image, const PointCloud& image_points,
-                                       Monitor& monitor) {
+                                       const MetricSpace& source_space, const Persistence& image,
+                                       const PointCloud& image_points, Monitor& monitor) {
   Diagram source;
   source.bars.assign(bars.begin(), bars.end());
   for (Index i = 0; i < std::ssize(bars); ++i) source.significant.push_back(i);
-  return follow(loops_of(source, image.diagram(1)), cycles, loops_of(image.diagram(1), source),
-                image, image_points, monitor);
+  return follow(loops_of(source, image.diagram(1)), cycles, source_space,
+                loops_of(image.diagram(1), source), image, image_points, monitor);
 }
 
 }  // namespace cofacet::detail

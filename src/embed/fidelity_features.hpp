@@ -18,18 +18,18 @@ using RowGroups = std::vector<std::vector<Index>>;
 [[nodiscard]] std::vector<FeatureFate> follow_pieces(const RowGroups& source,
                                                      const RowGroups& image, Index size);
 
-/// A loop of the source is kept if its cycle, drawn in the image, goes round a hole that no longer
-/// loop accounts for. A hole that none accounts for is invented. Both have coefficients modulo 2.
+/// A loop of the source is kept if its cycle, drawn in the image, does not cross itself and goes
+/// round a hole that no longer loop accounts for. A hole that none accounts for is invented. Both
+/// have coefficients modulo 2.
 [[nodiscard]] std::vector<FeatureFate> follow_loops(const Persistence& source,
+                                                    const MetricSpace& source_space,
                                                     const Persistence& image,
                                                     const PointCloud& image_points,
                                                     Monitor& monitor);
 
 /// The same for given loops, longest first, which all stand out.
-[[nodiscard]] std::vector<FeatureFate> follow_cycles(std::span<const Bar> bars,
-                                                     std::span<const Chain> cycles,
-                                                     const Persistence& image,
-                                                     const PointCloud& image_points,
-                                                     Monitor& monitor);
+[[nodiscard]] std::vector<FeatureFate> follow_cycles(
+    std::span<const Bar> bars, std::span<const Chain> cycles, const MetricSpace& source_space,
+    const Persistence& image, const PointCloud& image_points, Monitor& monitor);
 
 }  // namespace cofacet::detail

@@ -87,6 +87,20 @@ def test_a_shuffled_loop_is_not_the_same_loop():
     assert fates(cf.fidelity(ring(), Y).loops) == ["lost", "invented"]
 
 
+@pytest.mark.parametrize("rows", [60, 500])
+@pytest.mark.parametrize("shift", [0, 0.3])
+def test_a_ring_drawn_as_a_figure_of_eight_is_lost(rows, shift):
+    x, y = ring(rows).T
+    eight = np.c_[x, (x - shift) * y]
+    assert fates(cf.fidelity(ring(rows), eight).loops)[0] == "lost"
+    assert set(fates(cf.fidelity(eight, eight * [1, 1.2]).loops)) == {"kept"}
+
+
+def test_a_ring_that_other_rows_pass_through_is_kept():
+    X = np.vstack([np.c_[ring(), np.zeros(120)], np.c_[rod(), np.full(120, 3)]])
+    assert fates(cf.fidelity(X, X[:, :2]).loops) == ["kept", "invented"]
+
+
 def test_a_loop_that_shrinks_is_said_to():
     X = np.vstack([ring(), rod() + np.array([9, 0])])
     Y = np.vstack([ring() / 4, X[120:]])
