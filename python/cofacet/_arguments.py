@@ -25,6 +25,19 @@ def as_real(name: str, value: Any) -> float:
     return float(value)
 
 
+def as_seed(name: str, seed: Any) -> int:
+    """Return a whole number as it is, and else a draw: for None, from NumPy's global state."""
+    if seed is None or seed is np.random:
+        return int.from_bytes(np.random.bytes(7))  # noqa: NPY002
+    if isinstance(seed, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(seed.bytes(7))
+    if isinstance(seed, numbers.Real) and (number := as_integer(name, seed)) >= 0:
+        return number
+    raise ValueError(
+        f"{name} must be a whole number of at least 0, a NumPy generator or None, got {seed!r}."
+    )
+
+
 def as_choice(name: str, value: Any, choices: Iterable[str]) -> str:
     """Return `value` if it is one of the words in `choices`."""
     words = list(choices)

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin  # type: ignore[import-untyped]
-from sklearn.utils import check_random_state, column_or_1d  # type: ignore[import-untyped]
+from sklearn.utils import column_or_1d  # type: ignore[import-untyped]
 from sklearn.utils.multiclass import check_classification_targets  # type: ignore[import-untyped]
 from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 import cofacet
 from cofacet import _core
-from cofacet._arguments import as_choice, as_integer, as_real
+from cofacet._arguments import as_choice, as_integer, as_real, as_seed
 from cofacet._estimator import Estimator
 from cofacet._graph import Graph
 from cofacet._graph_forest import Weight, forest_as_graph
@@ -197,7 +197,7 @@ class GraphClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             "validation": [],
             "validation_fraction": fraction if holds_out else 0.0,
             "patience": _positive("n_iter_no_change", self.n_iter_no_change),
-            "seed": int(check_random_state(self.random_state).randint(2**31)),
+            "seed": as_seed("random_state", self.random_state),
         }
 
 

@@ -13,11 +13,11 @@ from sklearn.utils.validation import (  # type: ignore[import-untyped]
 )
 
 from cofacet import _core
-from cofacet._arguments import as_choice, as_integer, as_real
+from cofacet._arguments import as_choice, as_integer, as_real, as_seed
 from cofacet._estimator import Estimator
 from cofacet._progress import progress_bar
 from cofacet.nn._convolution import graph_arrays
-from cofacet.nn._data import as_datum, as_seed
+from cofacet.nn._data import as_datum
 
 
 class NodeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]

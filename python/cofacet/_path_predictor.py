@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 from cofacet import _core
-from cofacet._arguments import as_integer, as_real
+from cofacet._arguments import as_integer, as_real, as_seed
 from cofacet._calculus.operator import to_scipy
 from cofacet._cells import Cells, as_cells
 from cofacet._complex import Complex
 from cofacet._estimator import Estimator
 from cofacet._progress import progress_bar
-from cofacet.nn._data import as_seed
 from cofacet.nn._topology import as_widths
 
 if TYPE_CHECKING:

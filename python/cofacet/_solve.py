@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cofacet import _core
-from cofacet._arguments import as_integer, as_real
+from cofacet._arguments import as_integer, as_real, as_seed
 from cofacet._calculus.cochain import as_columns, as_values
 from cofacet._escape import listing
 from cofacet._progress import progress_bar
 from cofacet._storage import Storable
-from cofacet.nn._data import as_seed
 from cofacet.nn._expr import Expr, as_expr
 
 _WARNINGS = {

@@ -9,13 +9,10 @@ from sklearn.base import (  # type: ignore[import-untyped]
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
-from sklearn.utils.validation import (  # type: ignore[import-untyped]
-    check_is_fitted,
-    check_random_state,
-)
+from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 from cofacet import _core
-from cofacet._arguments import as_choice, as_floats, as_integer, as_real, is_sparse
+from cofacet._arguments import as_choice, as_floats, as_integer, as_real, as_seed, is_sparse
 from cofacet._estimator import Estimator
 from cofacet._progress import Reporter, progress_bar
 from cofacet._space import as_space
@@ -43,7 +40,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # typ
     perplexity : float, default=30
         About how many neighbours each row keeps. It must be less than the number of rows.
     early_exaggeration : float, default=12
-        Multiplies attraction during the first 250 steps.
+        Multiplies attraction for 100 steps, and falls to 1 over the next 150.
     learning_rate : float or "auto", default="auto"
         "auto" is ``n_samples / 4``, over the exaggeration in force.
     max_iter : int, default=750
@@ -58,7 +55,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # typ
         For dense distances "pca" is classical scaling, and for sparse ones it is random.
     verbose : int, default=0
         If not 0, print how the fit ended.
-    random_state : int or RandomState, optional
+    random_state : int, RandomState or Generator, optional
     method : {"barnes_hut", "exact"}, default="barnes_hut"
         "exact" takes all pairs into account, in quadratic time and memory.
     angle : float, default=0.5
@@ -202,7 +199,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # typ
             "all_pairs": as_choice("method", self.method, ["barnes_hut", "exact"]) == "exact",
             "random_start": named and as_choice("init", self.init, ["pca", "random"]) == "random",
             "init": init,
-            "seed": int(check_random_state(self.random_state).randint(2**31 - 1)),
+            "seed": as_seed("random_state", self.random_state),
         }
 
     def _keep_rows(self, X: Any) -> None:
@@ -250,7 +247,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # typ
             from sklearn.decomposition import TruncatedSVD  # type: ignore[import-untyped]
 
             width = min(10, *points.shape)
-            points = TruncatedSVD(width, random_state=options["seed"]).fit_transform(points)
+            points = TruncatedSVD(width, random_state=options["seed"] % 2**32).fit_transform(points)
         space = _core.Space.from_points(as_floats("X", points), "euclidean")
         return _core.tsne_start(space, options["n_components"], options["seed"], progress)
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 from cofacet import _core
-from cofacet._arguments import as_integer, as_real
+from cofacet._arguments import as_integer, as_real, as_seed
 from cofacet._embed.base import Embedder, Floats, as_points
 from cofacet._embed.neural import as_network, run_map, with_model
 from cofacet._progress import progress_bar
@@ -121,7 +121,7 @@ class TopologicalAutoencoder(Embedder):
                 batch_size=as_integer("batch_size", self.batch_size),
                 epochs=as_integer("max_iter", self.max_iter),
                 learning_rate=as_real("learning_rate", self.learning_rate),
-                seed=self._seed(),
+                seed=as_seed("random_state", self.random_state),
                 progress=progress,
             )
         self.embedding_ = fit.pop("coordinates")

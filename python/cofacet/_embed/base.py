@@ -8,7 +8,7 @@ from sklearn.base import (  # type: ignore[import-untyped]
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
-from sklearn.utils import Tags, check_random_state  # type: ignore[import-untyped]
+from sklearn.utils import Tags  # type: ignore[import-untyped]
 
 from cofacet._arguments import as_floats, is_sparse
 from cofacet._estimator import Estimator
@@ -47,9 +47,6 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  #
 
     def _takes_distances(self) -> bool:
         return getattr(self, "metric", None) == "precomputed"
-
-    def _seed(self) -> int:
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _rows_to_fit(self, X: Any) -> Any:
         """Check the shape of the input, which may also be a condensed matrix of distances."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 from cofacet import _core
-from cofacet._arguments import as_choice, as_floats, as_integer, as_real
+from cofacet._arguments import as_choice, as_floats, as_integer, as_real, as_seed
 from cofacet._embed.base import Embedder, Floats, anchor_columns, as_points
 from cofacet._progress import Reporter, progress_bar
 from cofacet._space import as_space, space_from_contents
@@ -153,7 +153,7 @@ class Embedding(Embedder):
             landmarks=None if self.landmarks is None else as_integer("landmarks", self.landmarks),
             max_iter=None if self.max_iter is None else as_integer("max_iter", self.max_iter),
             learning_rate=None if rate is None else as_real("learning_rate", rate),
-            seed=self._seed(),
+            seed=as_seed("random_state", self.random_state),
         )
 
     def _fit(self, X: Any) -> None:

@@ -11,7 +11,7 @@ from sklearn.utils import Tags  # type: ignore[import-untyped]
 from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 from cofacet import _core
-from cofacet._arguments import as_choice, as_floats, as_integer, as_real, is_sparse
+from cofacet._arguments import as_choice, as_floats, as_integer, as_real, as_seed, is_sparse
 from cofacet._embed.base import Embedder, Floats, anchor_columns, as_points
 from cofacet._progress import progress_bar
 from cofacet._space import as_space
@@ -239,7 +239,7 @@ class MDS(Embedder):
             "max_iter": as_integer("max_iter", self.max_iter),
             "eps": as_real("eps", self.eps),
             "landmarks": landmarks,
-            "seed": self._seed(),
+            "seed": as_seed("random_state", self.random_state),
         }
 
     def _other_distances(self, X: Any, anchors: Any = None) -> Floats:

@@ -12,25 +12,25 @@ from sklearn.exceptions import ConvergenceWarning  # type: ignore[import-untyped
 from sklearn.utils.validation import check_is_fitted, validate_data  # type: ignore[import-untyped]
 
 from .. import _core
-from .._arguments import as_integer, as_real
+from .._arguments import as_integer, as_real, as_seed
 from .._progress import progress_bar
 from .._remote import by_block, is_lazy
 from .chunks import StepMap, in_this_process, reader
 from .fitted import FittedMixture, has_rows
-from .settings import as_weights, core_options, seed_from
+from .settings import as_weights, core_options
 
 # A memory map of more bytes is read in chunks, and nothing is kept for each of its rows.
 _LARGEST_HELD = 2**30
 _CHUNK_BYTES = 2**25
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 Chunks = Iterable[ArrayLike] | Callable[[], Iterable[ArrayLike]]
 
 
 class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
     """A Gaussian mixture, fitted by EM. It takes the place of scikit-learn's.
 
-    NaN is a missing value. All results are float64. See docs/mixtures.md.
+    NaN is a missing value. See docs/mixtures.md.
 
     Parameters
     ----------
@@ -159,7 +159,7 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
         rows = self._rows(X, reset=True)
         weights, options = as_weights(sample_weight, len(rows)), self._options(rows.shape[1])
         with progress_bar() as progress:
-            return self._finish(_core.fit_mixture(rows, weights, options, progress))
+            return self._finish(_core.fit_mixture(rows, weights, options, progress), rows.dtype)
 
     def fit_chunks(self, chunks: Chunks, sample_weight: Chunks | None = None) -> Self:
         """Fit rows that come in chunks, holding one at a time. It keeps no attribute for each row.
@@ -171,7 +171,8 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
         read_weights = None if sample_weight is None else reader("sample_weight", sample_weight)
         if (first := next(filter(has_rows, read_rows()), None)) is None:
             raise ValueError("chunks has no rows.")
-        n_features = self._rows(first, reset=True).shape[1]
+        first = self._rows(first, reset=True)
+        n_features, dtype = first.shape[1], first.dtype
         del first
 
         def read() -> Iterator[tuple[Any, Any]]:
@@ -185,7 +186,7 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
                     rows = self._rows(chunk)
                     yield rows, as_weights(weights, len(rows))
 
-        return self._fit_steps(in_this_process(read), n_features)
+        return self._fit_steps(in_this_process(read), n_features, dtype)
 
     def fit_predict(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -208,12 +209,13 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The responsibilities, of shape (n_samples, n_components). Noise has a last column."""
         mixture, rows = self._mixture(), self._rows(X)
-        return mixture.probabilities(rows).reshape(len(rows), -1)
+        return self._in_precision(mixture.probabilities(rows).reshape(len(rows), -1), rows)
 
     @by_block
     def score_samples(self, X: ArrayLike) -> Floats:
         """Each row's log density."""
-        return self._mixture().log_densities(self._rows(X))
+        mixture, rows = self._mixture(), self._rows(X)
+        return self._in_precision(mixture.log_densities(rows), rows)
 
     def score(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -232,7 +234,9 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
     def sample(self, n_samples: int = 1) -> tuple[Floats, NDArray[np.int64]]:
         """Draw rows, and return them with their components, by which they are ordered."""
         mixture = self._mixture(from_covariances=True)
-        return mixture.draw(as_integer("n_samples", n_samples), seed_from(self.random_state))
+        seed = as_seed("random_state", self.random_state)
+        rows, labels = mixture.draw(as_integer("n_samples", n_samples), seed)
+        return self._in_precision(rows), labels
 
     @by_block
     def expressiveness(self, X: ArrayLike) -> Floats:
@@ -241,7 +245,7 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
 
     def noise_score(self, X: ArrayLike) -> Floats:
         """Minus each row's log density."""
-        return -self.score_samples(X)
+        return -self._mixture().log_densities(self._rows(X))
 
     def is_outlier(self, X: ArrayLike) -> NDArray[np.bool_]:
         """Whether each row's noise score is above the threshold that `contamination` gave."""
@@ -254,7 +258,7 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
     def impute(self, X: ArrayLike) -> Floats:
         """A copy of `X` in which each NaN is its expected value, given the rest of its row."""
         mixture, rows = self._mixture(), self._rows(X)
-        return mixture.imputed(rows).reshape(rows.shape)
+        return self._in_precision(mixture.imputed(rows).reshape(rows.shape), rows)
 
     def group_components(
         self, X: ArrayLike | None = None, *, dip: float = 0.5
@@ -272,12 +276,12 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit_steps(self, map_step: StepMap, n_features: int) -> Self:
+    def _fit_steps(self, map_step: StepMap, n_features: int, dtype: Any = np.float64) -> Self:
         """Fit chunks that are held anywhere. The caller sets `feature_names_in_`."""
         options = self._options(n_features)
         self.n_features_in_ = n_features
         with progress_bar() as progress:
-            return self._finish(_core.fit_mixture_chunks(map_step, options, progress))
+            return self._finish(_core.fit_mixture_chunks(map_step, options, progress), dtype)
 
     def _options(self, n_features: int) -> dict[str, Any]:
         options = core_options(self, n_features)
@@ -296,8 +300,8 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
     def _n_parameters(self) -> int:
         return self._mixture().n_parameters()
 
-    def _finish(self, fit: dict[str, Any]) -> Self:
-        self._keep(fit)
+    def _finish(self, fit: dict[str, Any], dtype: Any) -> Self:
+        self._keep(fit, dtype)
         doubts = {
             "The best start did not converge. Increase max_iter or tol, try other starts, or check "
             "for degenerate data.": not fit["converged"] and self.max_iter > 0,

@@ -13,7 +13,9 @@ from .._estimator import Estimator
 from .settings import choice_number, covariance_shape
 
 _SELECTION = ("n_components", "score", "bic", "aic", "admissible")
+_PARAMETERS = ("weights_", "means_", "covariances_", "precisions_", "precisions_cholesky_")
 _SOMETIMES_KEPT = (
+    "_unrounded",
     *("labels_", "noise_score_", "outliers_", "visits_", "selection_"),
     *("expressiveness_", "expressiveness_mean_", "expressiveness_std_"),
 )
@@ -24,7 +26,7 @@ def has_rows(chunk: Any) -> bool:
 
 
 class FittedMixture(Estimator):
-    """The attributes are the only state, so those that a caller sets by hand take effect."""
+    """The attributes are the state, so those that a caller sets by hand take effect."""
 
     covariance_type: str
 
@@ -41,7 +43,11 @@ class FittedMixture(Estimator):
         return as_floats("X", validate_data(self, given, reset=reset, **checks))
 
     def _mixture(self, from_covariances: bool = False, whole: bool = False) -> _core.Mixture:
-        known = vars(self)
+        known = vars(self) | {
+            name: values
+            for name, values in vars(self).get("_unrounded", {}).items()
+            if np.array_equal(_rounded(values), vars(self).get(name, ()))
+        }
         cholesky, covariances = known.get("precisions_cholesky_"), known.get("covariances_")
         if not ("means_" in known and "weights_" in known) or cholesky is covariances is None:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
@@ -51,8 +57,8 @@ class FittedMixture(Estimator):
             covariances = None
         return _core.Mixture(
             choice_number(self, "covariance_type"),
-            _flat(self.weights_),
-            np.ascontiguousarray(self.means_, np.float64),
+            _flat(known["weights_"]),
+            np.ascontiguousarray(known["means_"], np.float64),
             _flat(covariances),
             _flat(cholesky),
             known.get("noise_weight_", 0.0),
@@ -60,7 +66,12 @@ class FittedMixture(Estimator):
             known.get("noise_centre_"),
         )
 
-    def _keep(self, fit: dict[str, Any]) -> None:
+    def _in_precision(self, values: NDArray[np.float64], *given: Any) -> NDArray[np.floating]:
+        """Round the values if the mixture and all that is given are float32."""
+        are_single = (np.asarray(array).dtype == np.float32 for array in (self.means_, *given))
+        return _rounded(values) if all(are_single) else values
+
+    def _keep(self, fit: dict[str, Any], dtype: Any) -> None:
         self.weights_, self.means_ = fit["weights"], fit["means"]
         self.n_components_ = len(self.weights_)
         shape = covariance_shape(self.covariance_type, *self.means_.shape)
@@ -74,6 +85,11 @@ class FittedMixture(Estimator):
         self.noise_threshold_: float = -fit["outlier_density"]
         for name in _SOMETIMES_KEPT:
             self.__dict__.pop(name, None)
+        if dtype == np.float32:
+            # Rounded, a thin covariance may give other labels than the fit did, or not be positive.
+            self._unrounded = {name: getattr(self, name) for name in _PARAMETERS}
+            vars(self).update({name: _rounded(getattr(self, name)) for name in _PARAMETERS})
+            del self._unrounded["precisions_"]
         if fit["trials"]:
             columns = map(np.array, zip(*fit["trials"], strict=True))
             self.selection_ = dict(zip(_SELECTION, columns, strict=True))
@@ -88,6 +104,11 @@ class FittedMixture(Estimator):
         if len(fit["expressiveness_std"]):
             self.expressiveness_mean_ = fit["expressiveness_mean"]
             self.expressiveness_std_ = fit["expressiveness_std"]
+
+
+def _rounded(values: NDArray[np.floating]) -> NDArray[np.float32]:
+    with np.errstate(over="ignore", under="ignore"):
+        return values.astype(np.float32)
 
 
 def _flat(values: Any) -> Any:

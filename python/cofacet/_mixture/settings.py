@@ -1,15 +1,13 @@
 """From the estimator's parameters to the core's options."""
 
 import math
-import numbers
 import time
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_random_state  # type: ignore[import-untyped]
 
-from .._arguments import as_choice, as_floats, as_integer, as_real
+from .._arguments import as_choice, as_floats, as_integer, as_real, as_seed
 from .names import ALGORITHMS, COVARIANCE_TYPES, STARTS
 
 _CHOICES = {"covariance_type": COVARIANCE_TYPES, "algorithm": ALGORITHMS, "init_params": STARTS}
@@ -33,7 +31,7 @@ def core_options(model: Any, n_features: int) -> dict[str, Any]:
     for name in ("noise", "warm_start"):
         if not isinstance(value := getattr(model, name), bool | np.bool_):
             raise ValueError(f"{name} must be True or False, got {value!r}.")
-    options |= {"noise": bool(model.noise), "seed": seed_from(model.random_state)}
+    options |= {"noise": bool(model.noise), "seed": as_seed("random_state", model.random_state)}
     options |= _given_start(model, options["n_components"], n_features)
     level = (
         model.verbose if isinstance(model.verbose, bool) else as_integer("verbose", model.verbose)
@@ -47,20 +45,6 @@ def core_options(model: Any, n_features: int) -> dict[str, Any]:
 
 def choice_number(model: Any, name: str) -> int:
     return _CHOICES[name].index(as_choice(name, getattr(model, name), _CHOICES[name]))
-
-
-def seed_from(random_state: Any) -> int:
-    if isinstance(random_state, numbers.Integral) and 0 <= int(random_state) < 2**32:
-        return int(random_state) << 8  # Room for the core to add the number of components.
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**62))
-    try:
-        return int(check_random_state(random_state).randint(2**62, dtype=np.int64))
-    except ValueError:
-        raise ValueError(
-            "random_state must be None, a whole number from 0 to 2**32 - 1 or a NumPy generator, "
-            f"got {random_state!r}."
-        ) from None
 
 
 def covariance_shape(covariance_type: str, k: int, d: int) -> tuple[int, ...]:

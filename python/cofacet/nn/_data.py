@@ -1,6 +1,5 @@
 """Turning callers' arrays into the values of inputs, contexts and weights."""
 
-import secrets
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cofacet import _core
-from cofacet._arguments import as_choice, as_floats, as_integer, is_sparse
+from cofacet._arguments import as_choice, as_floats, is_sparse
 
 Floats = NDArray[np.float64]
 Weights = dict[str, Floats]
@@ -111,17 +110,6 @@ def as_weights(weights: Mapping[str, ArrayLike] | None) -> dict[str, Any]:
 def as_precision(dtype: Any) -> _core.Precision:
     name = np.dtype(dtype).name if isinstance(dtype, type | np.dtype) else dtype
     return _core.Precision[as_choice("dtype", name, ["float32", "float64"])]
-
-
-def as_seed(name: str, seed: Any) -> int:
-    """Return a whole number as it is, a draw from a NumPy generator, and any number for None."""
-    if seed is None:
-        return secrets.randbits(63)
-    if isinstance(seed, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(seed.bytes(7))
-    if (number := as_integer(name, seed)) < 0:
-        raise ValueError(f"{name} must be at least 0, or None for a new seed, got {seed!r}.")
-    return number
 
 
 def as_name(name: Any) -> str:

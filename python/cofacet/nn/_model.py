@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cofacet import _core
-from cofacet._arguments import as_integer, as_real
+from cofacet._arguments import as_integer, as_real, as_seed
 from cofacet._plural import count, series
 from cofacet._progress import progress_bar
 from cofacet._storage import Storable
@@ -18,7 +18,6 @@ from cofacet.nn._data import (
     Weights,
     as_matrix,
     as_precision,
-    as_seed,
     as_weights,
 )
 from cofacet.nn._expr import Expr

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cofacet import _core
+from cofacet._arguments import as_seed
 from cofacet._plural import count
 from cofacet._storage import Storable
 from cofacet.nn._boxes import Boxes
@@ -17,7 +18,6 @@ from cofacet.nn._data import (
     as_datum,
     as_matrix,
     as_name,
-    as_seed,
     as_weights,
     index_names,
     on_pattern,

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import validation as checks  # type: ignore[import-untyped]
 
 from cofacet import _core
-from cofacet._arguments import as_floats, as_real
+from cofacet._arguments import as_floats, as_real, as_seed
 from cofacet._calculus.cochain import Cochain, as_columns
 from cofacet._estimator import Estimator
 from cofacet.nn._boxes import Boxes
-from cofacet.nn._data import Floats, Weights, as_seed
+from cofacet.nn._data import Floats, Weights
 from cofacet.nn._expr import Expr, input
 from cofacet.nn._layers import dense, relu
 from cofacet.nn._lens import Lens, Para, as_para

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from cofacet import _core
-from cofacet._arguments import as_choice
-from cofacet.nn._data import Weights, as_feed, as_precision, as_seed, as_weights, index_names
+from cofacet._arguments import as_choice, as_seed
+from cofacet.nn._data import Weights, as_feed, as_precision, as_weights, index_names
 from cofacet.nn._expr import Expr
 from cofacet.nn._model import Model, as_core
 from cofacet.nn._net import check_names, fed_names

@@ -108,6 +108,40 @@ def test_a_warm_start_goes_on_and_verbose_tells(capsys):
         ).fit(X)
 
 
+@pytest.mark.parametrize("kind", TYPES)
+def test_float32_gives_the_types_of_scikit_learn(kind):
+    def types(model):
+        model.fit(single := X.astype(np.float32))
+        results = [
+            f(rows) for f in (model.predict_proba, model.score_samples) for rows in (X, single)
+        ]
+        results += [model.weights_, model.means_, model.covariances_, model.precisions_]
+        return [result.dtype for result in [*results, model.precisions_cholesky_]]
+
+    options = {"n_components": 2, "covariance_type": kind, "random_state": 0}
+    assert types(cf.GaussianMixture(**options)) == types(Peer(**options))
+
+
+def test_rounding_to_float32_does_not_change_the_mixture(tmp_path):
+    whole = (X[:, :2] * 1e3).round()
+    rows = np.c_[whole, whole.sum(axis=1)].astype(np.float32)
+    cf.save(cf.GaussianMixture(3, random_state=0).fit(rows), tmp_path / "model")
+    model = cf.load(tmp_path / "model")
+    assert_array_equal(model.noise_score(rows), model.noise_score_)
+    assert model.sample(5)[0].dtype == np.float32
+    model.means_ += 10
+    assert (model.noise_score(rows) > model.noise_score_).all()
+
+
+@pytest.mark.parametrize("model", [cf.GaussianMixture(6, max_iter=0), cf.TSNE(max_iter=1)])
+def test_without_a_random_state_numpys_global_one_decides(model):
+    def fitted(seed):
+        np.random.seed(seed)  # noqa: NPY002
+        return pickle.dumps(model.fit(X[:200]))
+
+    assert fitted(1) == fitted(1) != fitted(2)
+
+
 def test_parameters_set_by_hand_take_effect():
     theirs, ours = Peer(3, random_state=0).fit(X), cf.GaussianMixture(3)
     ours.weights_, ours.means_ = theirs.weights_, theirs.means_
