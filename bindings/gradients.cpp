@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include <cofacet/core/polling.hpp>
 #include <cofacet/core/threads.hpp>
 #include <cofacet/diagram/gradient.hpp>
 #include <cofacet/homology/rips_batch.hpp>
@@ -55,10 +56,7 @@ auto distance_gradients(const std::vector<BarArray>& a, const std::vector<BarArr
   run_monitored(nb::none(), [&](Monitor& monitor) {
     parallel_for(std::ssize(a), get_threads(), monitor, [&](Index i, int /*worker*/) {
       auto options = chosen;
-      const ProgressCallback poll = [&](const Progress& /*progress*/) {
-        monitor.poll();
-        return true;
-      };
+      const ProgressCallback poll = detail::polling(monitor);
       std::visit([&](auto& own) { own.progress = poll; }, options);
       if (const auto* exact = std::get_if<WassersteinOptions>(&options)) {
         found[i] = wasserstein_gradient(bars_of(a[i]), bars_of(b.at(i)), *exact);

@@ -4,6 +4,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <cofacet/complex/tu_files.hpp>
 #include <cofacet/forest/graph_forest.hpp>
@@ -45,7 +46,8 @@ nb::dict set_fields(GraphSet set) {
   return fields;
 }
 
-nb::dict tu_fields(std::string_view name, const nb::dict& files, nb::handle progress) {
+nb::dict tu_fields(std::string_view name, const nb::dict& files,
+                   const std::optional<NodeVocabulary>& vocabulary, nb::handle progress) {
   const auto text = [&](const char* part) -> std::optional<std::string_view> {
     if (!files.contains(part)) return std::nullopt;
     const auto bytes = nb::cast<nb::bytes>(files[part]);
@@ -58,10 +60,11 @@ nb::dict tu_fields(std::string_view name, const nb::dict& files, nb::handle prog
                       text("node_labels"),
                       text("node_attributes")};
   LabelledGraphs read = run_released(progress, [&](const ProgressCallback& callback) {
-    return parse_tu(texts, {.progress = callback});
+    return parse_tu(texts, {.vocabulary = vocabulary, .progress = callback});
   });
   nb::dict fields = set_fields(std::move(read.graphs));
   fields["labels"] = to_numpy(std::move(read.labels));
+  fields["vocabulary"] = read.vocabulary;
   return fields;
 }
 
@@ -113,8 +116,10 @@ void bind_graph_sets(nb::module_& module) {
           "__init__",
           [](Graphs* self, const nb::list& members) { new (self) Graphs(graphs_of(members)); },
           "members"_a, nb::sig("def __init__(self, members: list[typing.Any]) -> None"));
-  module.def("parse_tu", &tu_fields, "name"_a, "files"_a, "progress"_a = nb::none(),
-             nb::sig("def parse_tu(name: str, files: dict[str, bytes], progress: object = None) "
+  module.def("parse_tu", &tu_fields, "name"_a, "files"_a, "vocabulary"_a.none(),
+             "progress"_a = nb::none(),
+             nb::sig("def parse_tu(name: str, files: dict[str, bytes], "
+                     "vocabulary: list[list[int]] | None, progress: object = None) "
                      "-> dict[str, typing.Any]"));
   module.def("edge_heights", &heights_of, "graphs"_a, "weight"_a.none());
   module.def("graph_forests", &forest_fields, "graphs"_a, "weight"_a.none(), "features"_a,

@@ -38,6 +38,7 @@
 #include <cofacet/core/matrix_view.hpp>
 #include <cofacet/core/memory.hpp>
 #include <cofacet/core/polled.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/core/progress.hpp>
 #include <cofacet/core/quantile.hpp>
 #include <cofacet/core/random.hpp>

@@ -20,7 +20,11 @@ _NEEDED = ("A", "graph_indicator")
 
 
 def read_tu(
-    path: str | os.PathLike[str], *, node_labels: bool = True, attributes: bool = True
+    path: str | os.PathLike[str],
+    *,
+    node_labels: bool = True,
+    attributes: bool = True,
+    like: str | os.PathLike[str] | None = None,
 ) -> tuple[list[Graph], NDArray[np.int64] | None]:
     """Read graphs and their classes from NAME_A.txt, NAME_graph_indicator.txt and their companions.
 
@@ -35,6 +39,8 @@ def read_tu(
         Give `x` a column of 0 and 1 for each label of a node that occurs, in rising order.
     attributes : bool, default=True
         Put the nodes' attributes after those columns.
+    like : str or path, optional
+        The set that a model was trained on. Its node labels decide the columns of `x`.
 
     Returns
     -------
@@ -59,13 +65,19 @@ def read_tu(
     >>> graphs, y.tolist()
     ([Graph(2 nodes, 1 edge), Graph(1 node, 0 edges)], [7, 9])
     """
-    return tu_graphs(*read_tu_files(Path(path), bool(node_labels), bool(attributes)))
+    parts = bool(node_labels), bool(attributes)
+    vocabulary = None if like is None else tu_graphs(*read_tu_files(Path(like), *parts))[2]
+    return tu_graphs(*read_tu_files(Path(path), *parts), vocabulary)[:2]
 
 
-def tu_graphs(name: str, files: dict[str, bytes]) -> tuple[list[Graph], NDArray[np.int64] | None]:
+def tu_graphs(
+    name: str, files: dict[str, bytes], vocabulary: list[list[int]] | None = None
+) -> tuple[list[Graph], NDArray[np.int64] | None, list[list[int]]]:
+    """Return the graphs, their classes, and the node labels that have a column of `x`."""
     with progress_bar() as progress:
-        fields = _core.parse_tu(name, files, progress)
-    return from_core(fields), fields["labels"] if "graph_labels" in files else None
+        fields = _core.parse_tu(name, files, vocabulary, progress)
+    classes = fields["labels"] if "graph_labels" in files else None
+    return from_core(fields), classes, fields["vocabulary"]
 
 
 def is_tu_set(path: Path) -> bool:

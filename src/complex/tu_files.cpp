@@ -147,36 +147,47 @@ struct OneHot {
   Buffer<Index> columns = {};
   Index per_node = 0;
   Index width = 0;
+  NodeVocabulary vocabulary = {};
 };
 
-OneHot read_node_labels(Rows rows, Index nodes) {
+OneHot read_node_labels(Rows rows, Index nodes, const std::optional<NodeVocabulary>& known) {
   rows.expect_one_for_each_node(nodes);
   const Index per_node = rows.width();
   OneHot labels{.columns = Buffer<Index>(nodes * per_node), .per_node = per_node};
   rows.parse([&](Index row, Records& fields) {
     for (Index j = 0; j < per_node; ++j) {
-      labels.columns[j * nodes + row] = fields.integer("a whole label");
+      const Index label = labels.columns[j * nodes + row] = fields.integer("a whole label");
+      if (known && (j >= std::ssize(*known) || !std::ranges::binary_search((*known)[j], label))) {
+        fields.fail("the label ", label, " does not occur in the set that was trained on.");
+      }
     }
   });
   for (Index j = 0; j < per_node; ++j) {
     const auto column = std::span(labels.columns).subspan(j * nodes, nodes);
-    std::vector<Index> seen(column.begin(), column.end());
+    std::vector<Index> seen = known ? known->at(j) : std::vector(column.begin(), column.end());
     std::ranges::sort(seen);
     seen.erase(std::ranges::unique(seen).begin(), seen.end());
     for (Index& label : column) {
       label = labels.width + (std::ranges::lower_bound(seen, label) - seen.begin());
     }
     labels.width += std::ssize(seen);
+    seen.shrink_to_fit();
+    labels.vocabulary.push_back(std::move(seen));
   }
   return labels;
 }
 
-void read_features(const TuTexts& texts, const TuOptions& options, const Places& places,
-                   GraphSet& set, Monitor& monitor) {
+NodeVocabulary read_features(const TuTexts& texts, const TuOptions& options, const Places& places,
+                             GraphSet& set, Monitor& monitor) {
   const Index nodes = std::ssize(places.graph);
   OneHot labels;
   if (options.node_labels && texts.node_labels) {
-    labels = read_node_labels({*texts.node_labels, texts.name, "node_labels", monitor}, nodes);
+    labels = read_node_labels({*texts.node_labels, texts.name, "node_labels", monitor}, nodes,
+                              options.vocabulary);
+  }
+  if (options.vocabulary && labels.vocabulary != *options.vocabulary) {
+    reject(texts.name, "_node_labels.txt must have ", options.vocabulary->size(),
+           " labels for each node, as in the set that was trained on; got ", labels.per_node, ".");
   }
   std::optional<Rows> attributes;
   if (options.attributes && texts.node_attributes) {
@@ -191,7 +202,7 @@ void read_features(const TuTexts& texts, const TuOptions& options, const Places&
   for (Index i = 0; i < std::ssize(labels.columns); ++i) {
     features_of(i % nodes)[labels.columns[i]] = 1;
   }
-  if (!attributes) return;
+  if (!attributes) return labels.vocabulary;
   attributes->parse([&](Index row, Records& fields) {
     for (Index j = labels.width; j < set.channels; ++j) {
       const double value = fields.real("a finite attribute");
@@ -201,6 +212,7 @@ void read_features(const TuTexts& texts, const TuOptions& options, const Places&
       features_of(row)[j] = static_cast<float>(value);
     }
   });
+  return labels.vocabulary;
 }
 
 std::optional<std::string> contents(const std::filesystem::path& path) {
@@ -227,7 +239,7 @@ LabelledGraphs parse_tu(const TuTexts& texts, const TuOptions& options) {
   const Places places = place_nodes({texts.graph_indicator, texts.name, "graph_indicator", monitor},
                                     graphs, read.graphs);
   read_edges({texts.edges, texts.name, "A", monitor}, places, read.graphs, monitor);
-  read_features(texts, options, places, read.graphs, monitor);
+  read.vocabulary = read_features(texts, options, places, read.graphs, monitor);
   return read;
 }
 

@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/core/threads.hpp>
 #include <cofacet/embed/mds.hpp>
 #include <cofacet/embed/tsne.hpp>
 #include <cofacet/linalg/eigenpairs.hpp>
 
-#include "calculus/flows/polling.hpp"
 #include "embed/maps/starts.hpp"
 #include "embed/maps/structure_sum.hpp"
 #include "embed/rows.hpp"

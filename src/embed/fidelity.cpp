@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/core/random.hpp>
 #include <cofacet/diagram/distances.hpp>
 #include <cofacet/homology/rips.hpp>
@@ -142,10 +143,7 @@ void FidelityJudge::Source::compare_diagrams(const PointCloud& image,
   const Persistence drawn = barcode(points, monitor);
   result.loops = detail::follow_loops(persistence, *landmark_space, drawn, points, monitor);
   renumber(result.loops, landmarks);
-  const ProgressCallback poll = [&](const Progress& /*now*/) {
-    monitor.poll();
-    return true;
-  };
+  const ProgressCallback poll = detail::polling(monitor);
   const double unit = pairs.root_mean_square > 0 ? pairs.root_mean_square : 1;
   for (const int degree : {0, 1}) {
     const Bars a = persistence.bars(degree);

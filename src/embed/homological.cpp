@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/diagram/distances.hpp>
 #include <cofacet/homology/critical_edges.hpp>
 #include <cofacet/homology/rips.hpp>
 
-#include "calculus/flows/polling.hpp"
 #include "embed/rows.hpp"
 
 namespace cofacet {

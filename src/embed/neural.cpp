@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/lens/layers.hpp>
 #include <cofacet/lens/train.hpp>
 
-#include "calculus/flows/polling.hpp"
 #include "embed/maps/starts.hpp"
 #include "embed/maps/structure_sum.hpp"
 #include "embed/rows.hpp"

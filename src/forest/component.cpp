@@ -8,10 +8,10 @@
 #include <cofacet/complex/cliques.hpp>
 #include <cofacet/complex/parts.hpp>
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/core/threads.hpp>
 
 #include "calculus/flows/image_complex.hpp"
-#include "calculus/flows/polling.hpp"
 #include "forest/height_order.hpp"
 
 namespace cofacet {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/core/threads.hpp>
 
 #include "homology/rips/engine.hpp"
@@ -64,10 +65,7 @@ std::vector<std::vector<Degree>> solve_all(std::span<const Index> sizes,
   std::vector<std::vector<Degree>> barcodes(count);
   const auto solve = [&](Index cloud) {
     // A monitor of its own, so that the engine's stages do not disturb the count of clouds.
-    Monitor inner([&](const Progress& /*progress*/) {
-      monitor.poll();
-      return true;
-    });
+    Monitor inner(detail::polling(monitor));
     try {
       const MetricSpace space = make_space(cloud, inner);
       const detail::RipsEngine engine(
@@ -105,10 +103,7 @@ std::vector<std::vector<Degree>> solve_views(std::span<const MatrixView> clouds,
   std::ranges::transform(clouds, sizes.begin(), &MatrixView::rows);
   const auto make_space = [&](Index cloud, Monitor& monitor) -> MetricSpace {
     if (!options.precomputed) return PointCloud(clouds[cloud], options.metric);
-    return DistanceMatrix::from_square(clouds[cloud], [&](const Progress& /*progress*/) {
-      monitor.poll();
-      return true;
-    });
+    return DistanceMatrix::from_square(clouds[cloud], detail::polling(monitor));
   };
   return solve_all(sizes, make_space, options, read);
 }

@@ -21,16 +21,22 @@ struct TuTexts {
   std::optional<std::string_view> node_attributes = std::nullopt;
 };
 
+/// For each column of a file of node labels, the labels that get a column of `x`, rising.
+using NodeVocabulary = std::vector<std::vector<Index>>;
+
 struct LabelledGraphs {
   /// Each edge once, and no loops. `x` has a column of 0 and 1 for each node label that occurs, in
   /// rising order, and then the attributes.
   GraphSet graphs;
   std::vector<Index> labels = {};  ///< Of the graphs, as written; empty without that file.
+  NodeVocabulary vocabulary = {};
 };
 
 struct TuOptions {
   bool node_labels = true;
   bool attributes = true;
+  /// That of another set, so that `x` means the same in both. Any other label is an error.
+  std::optional<NodeVocabulary> vocabulary = std::nullopt;
   ProgressCallback progress = {};
 };
 

@@ -29,16 +29,18 @@ def run(file: str, reading: Reading, settings: Settings, forest: str | None) -> 
     name = _option("--model", settings.model or _MODELS[0], _MODELS)
     forest = forest and _option("--forest", forest, (*DEGREE_WEIGHTS, "best"))
     title, files = read_tu_files(Path(file))
-    graphs, y = tu_graphs(title, files)
+    saved = None if settings.load is None else _load(settings.load)
+    graphs, y, vocabulary = tu_graphs(title, files, getattr(saved, "node_labels_", None))
     digest = hashlib.sha256(b"".join(hashlib.sha256(text).digest() for text in files.values()))
     nodes, edges = sum(g.n_nodes for g in graphs), sum(len(g.edges) for g in graphs)
     sizes = f"{count(len(graphs), 'graph')} with {count(nodes, 'node')} and {count(edges, 'edge')}"
-    if settings.load is not None:
-        model, lines, rows, facts = _apply(settings.load, graphs, y)
+    if saved is not None:
+        model, lines, rows, facts = _apply(saved, graphs, y)
     elif y is None:
         raise ValueError(f"{file} lacks {title}_graph_labels.txt, so there is nothing to learn.")
     else:
         model, lines, rows, facts = _train(name, forest, graphs, y, settings)
+        model.node_labels_ = vocabulary
     facts |= {"model": model.model, "forest": model.forest, "classes": model.classes_.tolist()}
     lines = [f"{title}: {sizes}.", *lines]
     return Outcome(lines, rows, facts, model, digest.hexdigest())
@@ -89,10 +91,16 @@ def _train(
     return model, lines + scored, rows, facts
 
 
-def _apply(path: str, graphs: list[cf.Graph], y: NDArray[np.int64] | None) -> _Parts:
+def _load(path: str) -> "cf.GraphClassifier":
     model = cf.load(path)
     if not isinstance(model, cf.GraphClassifier):
         raise ValueError(f"{path} holds a {type(model).__name__}, not a model of whole graphs.")
+    return model
+
+
+def _apply(
+    model: "cf.GraphClassifier", graphs: list[cf.Graph], y: NDArray[np.int64] | None
+) -> _Parts:
     rows = _predictions(model, graphs, y, {})
     guesses = {"the saved model, which may have been trained on them": rows["prediction"]}
     scored, facts = ([], {}) if y is None else score(y.astype(object), guesses, "graph")

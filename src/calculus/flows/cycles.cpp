@@ -11,13 +11,13 @@
 
 #include <cofacet/calculus/geometry.hpp>
 #include <cofacet/complex/cliques.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/core/sort.hpp>
 #include <cofacet/homology/rips_representatives.hpp>
 #include <cofacet/linalg/vectors.hpp>
 
 #include "least_squares.hpp"
 #include "lift.hpp"
-#include "polling.hpp"
 
 namespace cofacet::detail {
 namespace {

@@ -9,6 +9,7 @@
 #include <cofacet/complex/cliques.hpp>
 #include <cofacet/complex/parts.hpp>
 #include <cofacet/core/errors.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/homology/alpha.hpp>
 #include <cofacet/homology/cubical.hpp>
 #include <cofacet/linalg/vectors.hpp>
@@ -16,7 +17,6 @@
 
 #include "image_complex.hpp"
 #include "lift.hpp"
-#include "polling.hpp"
 
 namespace cofacet {
 namespace {

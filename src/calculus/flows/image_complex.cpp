@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "polling.hpp"
+#include <cofacet/core/polling.hpp>
 
 namespace cofacet::detail {
 namespace {

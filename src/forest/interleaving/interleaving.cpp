@@ -11,9 +11,9 @@
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/polled.hpp>
+#include <cofacet/core/polling.hpp>
 #include <cofacet/diagram/distances.hpp>
 
-#include "calculus/flows/polling.hpp"
 #include "forest/interleaving/tolerance.hpp"
 #include "forest/interleaving/tree_distance.hpp"
 

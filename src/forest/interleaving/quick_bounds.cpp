@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include <cofacet/core/polling.hpp>
 #include <cofacet/core/union_find.hpp>
 #include <cofacet/diagram/distances.hpp>
 
-#include "calculus/flows/polling.hpp"
 #include "forest/interleaving/max_tree.hpp"
 #include "forest/interleaving/tolerance.hpp"
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include <cofacet/core/polling.hpp>
 #include <cofacet/core/sort.hpp>
 #include <cofacet/homology/rips.hpp>
 
@@ -277,10 +278,7 @@ void count_with_engine(SquaredLengths lengths, const BarRule& rule, std::span<in
     if (u % 256 == 255) monitor.poll();
   }
   // The engine's stages are no news to the caller, so it gets a callback that only polls.
-  const ProgressCallback poll = [&](const Progress& /*progress*/) {
-    monitor.poll();
-    return true;
-  };
+  const ProgressCallback poll = detail::polling(monitor);
   const Persistence persistence =
       rips(DistanceMatrix::from_condensed({condensed.data(), 1, std::ssize(condensed)}, poll),
            {.max_dim = std::ssize(counts) - 1, .threshold = rule.cap, .progress = poll});

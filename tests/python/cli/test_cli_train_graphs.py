@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -64,3 +65,18 @@ def test_other_inputs_are_refused(cofacet, shapes, rectangle):
     Path(shapes, "SHAPES_A.txt").write_text("1, 2\n1, x\n")
     result = cofacet("train", shapes)
     assert (result.exit_code, "SHAPES_A.txt, line 2" in result.stderr) == (1, True)
+
+
+def test_a_saved_model_knows_which_column_is_which_label(cofacet, shapes):
+    graph_of = Path(shapes, "SHAPES_graph_indicator.txt").read_text().split()
+    labels = Path(shapes, "SHAPES_node_labels.txt")
+    labels.write_text("\n".join("57"[int(graph) % 2] for graph in graph_of))
+    cofacet("train", shapes, "--epochs", "40", "--save", "model.cofacet", "-o", "first.csv")
+    shutil.copytree(shapes, "other")
+    labels = Path("other/SHAPES_node_labels.txt")
+    labels.write_text("7\n" * len(graph_of))
+    assert cofacet("train", "other", "--load", "model.cofacet", "-o", "next.csv").exit_code == 0
+    assert predictions("first.csv")[::2] == predictions("next.csv")[::2]
+    assert cf.read_tu("other", like=shapes)[0][0].x[0].tolist() == [0, 1]
+    labels.write_text("7\n" * (len(graph_of) - 1) + "6\n")
+    assert "label 6 does not occur" in cofacet("train", "other", "--load", "model.cofacet").stderr
