@@ -110,6 +110,19 @@ def test_each_long_bar_of_degree_0_names_the_piece_that_it_sets_off():
     assert rows_of(result, "piece-3") == list(range(210, 240))
 
 
+def test_the_dendrogram_has_each_loop_under_its_piece():
+    ring = planted.circle(240)
+    X = np.vstack([ring[::2], 1.5 * ring[1::3] + 9, 0.01 * ring[:100] * ring[100:200] - 9])
+    page = render(cf.analyze(X, scale="none"))
+    lines = [
+        attributes["data-group"]
+        for _, attributes in elements_of(page.decode())
+        if attributes.get("class") in ("line piece", "line bar")
+    ]
+    above = dict(zip(lines[1:], lines, strict=False))
+    assert (above["feature-0"], above["feature-1"]) == ("piece-2", "piece-0")
+
+
 @pytest.mark.parametrize("rows", [[[1.0]], [[1.0, 2]] * 30, [[0.0], [1]]])
 def test_degenerate_data_has_a_report(rows):
     assert b"Nothing stands out" in render(cf.analyze(rows))

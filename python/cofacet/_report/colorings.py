@@ -52,8 +52,10 @@ def of_findings(result: TableAnalysis, shown: NDArray[np.intp]) -> list[Entry]:
         entries.append(doubts | {"range": [0, 0.5]})
     if clusters:
         entries.append(_scores("noise", "noise score", clusters.noise_scores[shown].round(2)))
-    if (distortion := getattr(result.picture.fidelity, "distortion", None)) is not None:
-        entries.append(_scores("distortion", "distortion", distortion.round(3)))
+    if fidelity := result.picture.fidelity:
+        # From 0, so that a faithful picture is all in one colour.
+        entry = _scores("distortion", "distortion", fidelity.distortion.round(3))
+        entries.append(entry | {"range": [0, max(2 * fidelity.stress, 0.2)]})
     return entries
 
 
@@ -85,13 +87,14 @@ def column_keys(result: TableAnalysis) -> dict[str, str]:
 
 
 def of_columns(result: TableAnalysis, room: int) -> list[Entry]:
-    """In about `room` bytes: the first columns as they are, and the others in a byte a row.
+    """In about `room` bytes: some columns as they are, and the others in a byte a row.
 
     Where that is still too much, those keep only every `stride`-th row.
     """
     keys = column_keys(result)
     entries, rest, spent = [], [], 0
-    for column in result.colorings:
+    named = _named_by_findings(result)
+    for column in sorted(result.colorings, key=lambda column: column.name not in named):
         heading = {"key": keys[column.name], "name": shortened(column.name)}
         if spent < min(_EXACT_BYTES, room // 2):
             entry = heading | _exact(column)
@@ -100,11 +103,20 @@ def of_columns(result: TableAnalysis, room: int) -> list[Entry]:
                 spent += cost
                 continue
         rest.append((heading, column))
-    return entries + _thinned(rest, len(result.shown_rows), room - spent)
+    by_key = {e["key"]: e for e in entries + _thinned(rest, len(result.shown_rows), room - spent)}
+    return [by_key[key] for key in keys.values() if key in by_key]
 
 
 def shortened(text: str) -> str:
     return text if len(text) <= _MAX_LABEL_LENGTH else f"{text[: _MAX_LABEL_LENGTH - 1]}…"
+
+
+def _named_by_findings(result: TableAnalysis) -> set[str]:
+    names = {swing.column for loop in result.loops for swing in loop.swings}
+    if clusters := result.clusters:
+        names |= {agreement.column for agreement in clusters.agreements}
+        names |= {contrast.column for own in clusters.contrasts for contrast in own}
+    return names
 
 
 def _parts(noun: str, labels: NDArray[np.int64], count: int, absent: str) -> Entry:

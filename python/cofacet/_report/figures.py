@@ -66,12 +66,11 @@ def of_table(result: TableAnalysis, room: int) -> tuple[Figures, Figures]:
         "groups": chosen,
         "groups_of": lambda finding: groups.of_finding(finding, result, chosen),
         "column_keys": keys,
-        "found": [entry["key"] for entry in found],
         "swings": [charts.swing_charts(result, feature, shown) for feature in result.features],
         "barcode": charts.barcode(result, named, nouns),
         "tree": forest,
-        "n_rounded": sum("steps" in column or "stride" in column for column in columns),
-        "stride": columns[-1].get("stride", 1) if columns else 1,
+        "n_rounded": sum("steps" in c or "stride" in c for c in columns),
+        "stride": max((column.get("stride", 1) for column in columns), default=1),
         "n_dropped": len(result.colorings) - len(columns),
     }
     return listed, data

@@ -32,7 +32,10 @@ function outline(view, feature) {
 function drawPicture(coloring, group, describe, onClick) {
   const colors = rowColors(coloring);
   const layer = (places, marker) => dots(picture, places, { color: pick(colors, places), size: dotSize, ...marker });
-  let traces = [layer(everyPlace, { opacity: 0.8 })];
+  // Junctions are the last strata, and the picture may fold other rows over them.
+  const byStratum = (a, b) => coloring.values[a] - coloring.values[b];
+  const order = coloring?.key === "stratum" ? [...everyPlace].sort(byStratum) : everyPlace;
+  let traces = [layer(order, { opacity: 0.8 })];
   if (group) {
     const chosen = new Set(group.places);
     const size = dotSize + (chosen.size <= 30 ? 5 : chosen.size <= 100 ? 2 : 0.5);
