@@ -82,12 +82,14 @@ def barcode(
 
     `named` has the name and the group of some, by degree and index.
     """
-    listed = []
+    listed: list[tuple[int, int, bool, float, float]] = []
     for degree, search in enumerate(result.persistence.searches):
         found = search.significant[:_BARS_THAT_STAND_OUT].tolist()
         longest = np.arange(min(len(search.bars), len(search.significant) + _BARS_OF_NOISE))
         others = np.setdiff1d(longest, search.significant)[:_BARS_OF_NOISE].tolist()
-        listed += [(degree, i, i in found, *search.bars[i].tolist()) for i in found + others]
+        for i in found + others:
+            birth, death = search.bars[i].tolist()
+            listed.append((degree, i, i in found, birth, death))
     ends = [end for *_, birth, death in listed for end in (birth, death) if math.isfinite(end)]
     axis = Axis(0, 1.08 * max(ends, default=1))
     bars = []

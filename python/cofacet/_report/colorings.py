@@ -141,7 +141,7 @@ def _exact(column: Coloring) -> Entry:
 
 
 def _thinned(columns: Sequence[tuple[Entry, Coloring]], n_rows: int, room: int) -> list[Entry]:
-    coded = []
+    coded: list[tuple[Entry, NDArray[np.uint8]]] = []
     for heading, column in columns:
         description, codes = (
             _levels(column, len(PALETTE)) if column.is_categorical else _steps(column.values)
