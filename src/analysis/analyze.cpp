@@ -137,14 +137,27 @@ class Analyst {
     detail::ViewMap map(points, view, monitor_);
     const double step = measures_angles(metric) ? 0 : map.rounding_step(points);
     const MetricSpace space = map(points, metric, monitor_);
-    Survey survey = detail::survey(space, stages_, step, streams_.sample, monitor_);
     const auto shuffled = [&]() -> MetricSpace {
       const Matrix mixed = detail::shuffle_columns(points, metric, streams_.shuffle);
       return detail::ViewMap(mixed.view(), view, monitor_)(mixed.view(), metric, monitor_);
     };
-    detail::discount(survey, shuffled, streams_.sample, monitor_);
-    return {view, std::move(map), std::move(survey),
-            detail::find_branching(space, streams_.strata, monitor_)};
+    const auto findings_in = [&](std::span<const Stage> stages, Index to_beat) {
+      Survey survey = detail::survey(space, stages, step, streams_.sample, monitor_);
+      if (survey.count_holes() > to_beat)
+        detail::discount(survey, shuffled, streams_.sample, monitor_);
+      return survey;
+    };
+    Survey survey = findings_in(stages_, 0);
+    detail::Branching branching = detail::find_branching(space, streams_.strata, monitor_);
+    // A few outliers can fill a hole of a shape early.
+    const bool has_shape = survey.has_holes() || (branching.strata.clear && points.cols() > 2);
+    if (has_shape && branching.outliers > 0 && stages_.front().limit == points.rows()) {
+      std::vector<Stage> stages = stages_;
+      for (Stage& stage : stages) stage.trims = true;
+      Survey trimmed = findings_in(stages, survey.count_holes());
+      if (trimmed.count_holes() > survey.count_holes()) survey = std::move(trimmed);
+    }
+    return {view, std::move(map), std::move(survey), std::move(branching)};
   }
 
   /// Carries a survey of the pool over to all rows.

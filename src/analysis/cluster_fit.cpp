@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include <cofacet/core/union_find.hpp>
 #include <cofacet/metric/duplicates.hpp>
 #include <cofacet/metric/near_copies.hpp>
 #include <cofacet/metric/neighbor_graph.hpp>
@@ -17,7 +18,7 @@ namespace {
 
 constexpr Index kFittedRows = 5000;
 /// Above that for landmarks, since a sparse cluster must not be lost.
-constexpr double kOutlierFactor = 3;
+constexpr double kFarFactor = 3;
 constexpr Index kMostColumns = 10;
 /// With fewer rows a column than this, a second Gaussian may cost more than even a clear gap
 /// gains. So a second look takes only a few principal components.
@@ -101,6 +102,15 @@ std::vector<std::pair<Index, Index>> interwoven(MatrixView points, std::span<con
   return pairs;
 }
 
+Index count_apart(const GroupFit& fit) {
+  UnionFind sets(fit.mixture.n_clusters);
+  for (const auto& [a, b] : fit.interwoven) sets.join(a, b);
+  Index count = 0;
+  for (Vertex group = 0; group < fit.mixture.n_clusters; ++group)
+    count += sets.find(group) == group ? 1 : 0;
+  return count;
+}
+
 }  // namespace
 
 GroupFit fit_groups(MatrixView points, std::optional<bool> standardize, Random random,
@@ -118,25 +128,25 @@ GroupFit fit_groups(MatrixView points, std::optional<bool> standardize, Random r
   const bool has_units = standardize.value_or(has_unlike_spreads(sample.view()));
   keep(without_repeats(scaled(has_units), monitor));
   undo_rounding(sample, random);
-  keep(inliers(scaled(has_units), kOutlierFactor, Random(random.bits()), monitor));
+  keep(inliers(scaled(has_units), kFarFactor, Random(random.bits()), monitor));
 
-  MixtureClusterOptions options{
-      .standardize = standardize, .max_columns = kMostColumns, .seed = random.bits()};
-  GroupFit fit{.mixture = mixture_clusters(points, sample.view(), options, monitor),
-               .interwoven = {}};
-  const Index columns = fit.mixture.mixture.n_features();
-  if (fit.mixture.n_clusters == 1 && columns > kFewColumns &&
-      sample.rows() < kRowsPerColumn * columns) {
-    options.max_columns = kFewColumns;
-    MixtureClusters narrow = mixture_clusters(points, sample.view(), options, monitor);
-    if (narrow.n_clusters > 1) fit.mixture = std::move(narrow);
-  }
-  if (fit.mixture.n_clusters > 1) {
+  const std::uint64_t seed = random.bits();
+  const auto fit_on = [&](Index columns) {
+    const MixtureClusterOptions options{
+        .standardize = standardize, .max_columns = columns, .seed = seed};
+    GroupFit fit{.mixture = mixture_clusters(points, sample.view(), options, monitor),
+                 .interwoven = {}};
+    if (fit.mixture.n_clusters == 1) return fit;
     const PointCloud fitted = scaled(fit.mixture.standardized);
     fit.interwoven = interwoven(points_of(fitted), rows_at(fit.mixture.labels, rows),
                                 fit.mixture.principal_components, monitor);
-  }
-  return fit;
+    return fit;
+  };
+  GroupFit wide = fit_on(kMostColumns);
+  const Index columns = wide.mixture.mixture.n_features();
+  if (columns <= kFewColumns || sample.rows() >= kRowsPerColumn * columns) return wide;
+  GroupFit narrow = fit_on(kFewColumns);
+  return count_apart(narrow) > count_apart(wide) ? std::move(narrow) : std::move(wide);
 }
 
 }  // namespace cofacet::detail

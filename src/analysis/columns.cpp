@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <iterator>
 #include <optional>
 #include <string>
@@ -16,6 +17,8 @@ namespace {
 constexpr Index kMaxCodes = 10;
 /// Fewer rows than this count up or differ by chance.
 constexpr Index kMinCounterRows = 10;
+/// A table that is sorted by a rounded measurement has ties, unless it is shorter than this.
+constexpr Index kMinRisingRows = 100;
 constexpr Index kMinSentinelCount = 3;
 
 struct Profile {
@@ -55,6 +58,12 @@ Index count_steps(std::span<const double> values, double step) {
   Index count = 0;
   for (Index i = 1; i < std::ssize(values); ++i) count += values[i] - values[i - 1] == step ? 1 : 0;
   return count;
+}
+
+/// As serial numbers and time stamps do, also when some rows were taken out.
+bool only_rises(std::span<const double> values) {
+  return std::ssize(values) >= kMinRisingRows &&
+         std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
 }
 
 /// Whether the integers are distinct and fill half their range, as row numbers do in any order.
@@ -114,7 +123,7 @@ Profile profile(const TableColumn& column) {
       result.role = ColumnRole::identifier;
     } else if (distinct <= kMaxCodes && 2 * distinct <= count) {
       result.role = ColumnRole::code;
-    } else if (is_long && 5 * count_steps(present, 1) >= 4 * count) {
+    } else if (is_long && (5 * count_steps(present, 1) >= 4 * count || only_rises(present))) {
       result.role = ColumnRole::identifier;
       result.restarts = true;
     }

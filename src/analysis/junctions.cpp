@@ -7,6 +7,7 @@
 #include <cofacet/metric/neighbors.hpp>
 
 #include "row_sets.hpp"
+#include "sample.hpp"
 
 namespace cofacet::detail {
 namespace {
@@ -46,10 +47,17 @@ Branching find_branching(const MetricSpace& space, Random random, Monitor& monit
                      : std::holds_alternative<DistanceMatrix>(space) ? kMostDistanceRows
                                                                      : size;
   std::vector<Index> rows = random_rows(size, most, random);
-  CloudStrata found = Stratifier(size <= most ? space : select_rows(space, rows),
+  Branching result;
+  result.outliers = std::ssize(rows);
+  // An outlier beside a curve looks like a third arm.
+  if (!std::holds_alternative<DistanceGraph>(space)) {
+    rows = rows_at(rows, inliers(size <= most ? space : select_rows(space, rows), kOutlierFactor,
+                                 random, monitor));
+  }
+  result.outliers -= std::ssize(rows);
+  CloudStrata found = Stratifier(std::ssize(rows) == size ? space : select_rows(space, rows),
                                  {.max_dim = kHighestDimension, .betti = false}, monitor)
                           .result();
-  Branching result;
   Strata& strata = result.strata;
   strata.score = found.score;
   strata.clear = found.clear();

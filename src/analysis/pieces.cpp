@@ -26,6 +26,9 @@ constexpr double kStrayFactor = 5;
 /// More strays than this share are no strays but a piece made of clumps.
 constexpr double kMostStrays = 0.2;
 
+/// Fewer distinct points than this may each be a piece.
+constexpr Index kFewestRepeated = 20;
+
 /// The components of some edges, and the rows that each holds.
 struct Groups {
   std::vector<Index> root;
@@ -41,6 +44,31 @@ struct Groups {
     }
   }
 };
+
+/// If most points are listed several times, each is a tight group with a gap around it. So gaps are
+/// then judged on the distinct points, weighted by their rows over the usual number.
+std::vector<bool> find_gaps(std::span<const WeightedEdge> forest, std::span<const Index> weights,
+                            double explained) {
+  const auto repeats =
+      std::ranges::upper_bound(forest, 0.0, {}, &WeightedEdge::length) - forest.begin();
+  const Index distinct = std::ssize(weights) - repeats;
+  if (repeats < distinct || distinct < kFewestRepeated)
+    return significant_gaps(forest, weights, explained);
+  const Groups points(forest.first(repeats), weights);
+  std::vector<double> counts(points.rows.begin(), points.rows.end());
+  std::erase(counts, 0.0);
+  const auto usual = static_cast<Index>(quantile(counts, 0.5));
+  std::vector<Index> shares = points.rows;
+  for (Index& share : shares) share = ceil_div(share, usual);
+  std::vector<WeightedEdge> between;
+  for (const auto& [u, v, length] : forest.subspan(repeats)) {
+    between.push_back(
+        {static_cast<Vertex>(points.root[u]), static_cast<Vertex>(points.root[v]), length});
+  }
+  std::vector<bool> gaps = significant_gaps(between, shares, explained);
+  gaps.insert(gaps.begin(), repeats, false);
+  return gaps;
+}
 
 /// The groups that remain once each piece loses the edges that are very long for it.
 Groups without_long_edges(std::vector<WeightedEdge> edges, const Groups& pieces,
@@ -77,8 +105,8 @@ Split split_sample(const MetricSpace& sampled, const Sample& sample, double roun
   // Distances that are themselves rounded, such as hop counts, show it in their smallest value.
   const auto shortest = std::ranges::upper_bound(forest, 0.0, {}, &WeightedEdge::length);
   const double step = std::max(rounding_step, shortest == forest.end() ? 0 : shortest->length);
-  const std::vector<bool> is_gap = significant_gaps(
-      forest, weights, std::max(kStepsInGap * step, kRadiiInGap * linear(sample.radius)));
+  const std::vector<bool> is_gap =
+      find_gaps(forest, weights, std::max(kStepsInGap * step, kRadiiInGap * linear(sample.radius)));
   std::vector<WeightedEdge> inner;
   for (Index i = 0; i < std::ssize(forest); ++i) {
     if (is_gap[i]) {

@@ -14,9 +14,6 @@ namespace {
 constexpr Index kNeighbor = 10;
 constexpr Index kReferenceRows = 2000;
 constexpr double kKeptShare = 0.95;
-/// Without this margin over the median, the sparsest patches of an even sample would be cut out,
-/// and leave holes that stand out.
-constexpr double kOutlierFactor = 2;
 /// Rows that the sample has not seen may lie somewhat beyond its radius without being outliers.
 constexpr double kRadiusMargin = 1.5;
 
@@ -39,10 +36,12 @@ std::vector<Index> inliers(const MetricSpace& space, double factor, Random rando
                      std::max(quantile(distances, kKeptShare), factor * quantile(distances, 0.5)));
 }
 
-Sample draw_sample(const MetricSpace& space, Index limit, Random random, Monitor& monitor) {
+Sample draw_sample(const MetricSpace& space, Index limit, Random random, Monitor& monitor,
+                   bool trims) {
   const Index size = size_of(space);
-  if (size <= limit) return {.rows = all_rows(size), .nearest = all_rows(size)};
+  if (size <= limit && !trims) return {.rows = all_rows(size), .nearest = all_rows(size)};
   const std::vector<Index> kept = inliers(space, kOutlierFactor, random, monitor);
+  if (size <= limit) return {.rows = kept, .nearest = all_rows(std::ssize(kept))};
   Landmarks landmarks = farthest_points(select_rows(space, kept), limit, monitor);
   return {.rows = rows_at(kept, landmarks.rows),
           .nearest = std::move(landmarks.nearest),

@@ -16,15 +16,20 @@ struct Sample {
   double radius = 0;  ///< The largest distance to that nearest row.
 };
 
+/// Without this margin over the median, the sparsest patches of an even sample would be cut out,
+/// and leave holes that stand out.
+inline constexpr double kOutlierFactor = 2;
+
 /// The rows that are no outliers, rising. At most 5% are: those over `factor` times as far from
 /// their neighbours as is usual.
 [[nodiscard]] std::vector<Index> inliers(const MetricSpace& space, double factor, Random random,
                                          Monitor& monitor);
 
 /// All rows if there are at most `limit`. Otherwise that many farthest points, chosen after setting
-/// aside the outliers, which farthest-point sampling would take first.
+/// aside the outliers, which farthest-point sampling would take first. With `trims`, those are
+/// set aside in either case.
 [[nodiscard]] Sample draw_sample(const MetricSpace& space, Index limit, Random random,
-                                 Monitor& monitor);
+                                 Monitor& monitor, bool trims = false);
 
 /// How well a sample stands for all rows, those outside the space it was drawn from included.
 struct Cover {

@@ -109,16 +109,18 @@ std::vector<Stage> plan_stages(const MetricSpace& space, const AnalysisOptions& 
   return stages;
 }
 
-bool Survey::has_holes() const {
-  return std::any_of(searches.begin() + 1, searches.end(),
-                     [](const Search& search) { return !search.significant.empty(); });
+Index Survey::count_holes() const {
+  Index count = 0;
+  for (const Search& search : std::span(searches).subspan(1))
+    count += std::ssize(search.significant);
+  return count;
 }
 
 Survey survey(const MetricSpace& space, std::span<const Stage> stages, double rounding_step,
               Random random, Monitor& monitor) {
   Survey result;
   for (const Stage& stage : stages) {
-    Sample sample = draw_sample(space, stage.limit, random, monitor);
+    Sample sample = draw_sample(space, stage.limit, random, monitor, stage.trims);
     const MetricSpace sampled = space_of(space, sample);
     if (stage.first_degree == 0) {
       result.split = split_sample(sampled, sample, rounding_step, monitor);
@@ -153,7 +155,7 @@ void discount(Survey& survey, const std::function<MetricSpace()>& shuffled, Rand
       const Stage& stage = result.stage;
       const int top = top_finding(survey, stage);
       if (top == 0) continue;
-      const Sample sample = draw_sample(space, stage.limit, random, monitor);
+      const Sample sample = draw_sample(space, stage.limit, random, monitor, stage.trims);
       const Persistence persistence = rips(space_of(space, sample), {.max_dim = top}, monitor);
       for (int degree = std::max(stage.first_degree, 1); degree <= top; ++degree) {
         compare(survey.searches[degree], persistence.bars(degree), survey.split.count > 1);

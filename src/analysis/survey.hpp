@@ -17,6 +17,7 @@ struct Stage {
   int first_degree;
   int last_degree;
   Index limit;
+  bool trims = false;  ///< Whether to set outliers aside even if all rows are within the limit.
 };
 
 /// Stages for all degrees, rising from 0. They depend on the size of the data and never on time.
@@ -36,7 +37,8 @@ struct Survey {
   std::vector<Search> searches;  ///< By degree, without `set_aside` and `error_bound`.
   Split split;                   ///< Of the first stage's sample.
 
-  [[nodiscard]] bool has_holes() const;
+  [[nodiscard]] Index count_holes() const;
+  [[nodiscard]] bool has_holes() const { return count_holes() > 0; }
 };
 
 /// Pieces and holes that the `rounding_step` of the columns explains are no findings.
