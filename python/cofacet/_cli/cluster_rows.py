@@ -81,7 +81,7 @@ class ClusteredTable:
             yield ""
             lines = [["cluster", "rows", "share", "set apart by (its mean, the others' mean)"]]
             for label, size in enumerate(self._sizes[:_CLUSTERS_LISTED].tolist()):
-                share = f"{size / len(points.rows):.0%}"
+                share = _percent(size, len(points.rows))
                 lines.append([str(label), f"{size:,}", share, self._set_apart_by(label)])
             yield from aligned(lines)
             if grouping.n_clusters > _CLUSTERS_LISTED:
@@ -175,3 +175,9 @@ def _pair(own: float, other: float) -> str:
     digits = int(np.clip(2 + np.log10(largest / (abs(own - other) or largest)), 3, 17))
     whole = len(str(int(largest))) if largest < 1e9 else 0
     return ", ".join(f"{value:.{max(digits, whole)}g}" for value in (own, other))
+
+
+def _percent(part: int, whole: int) -> str:
+    """Never rounded to none or all."""
+    text = f"{part / whole:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < part < whole else text

@@ -74,7 +74,8 @@ Compare = Annotated[
     str | None,
     typer.Option(
         metavar="FILE",
-        help="Bound the interleaving distance to the forest of this file, read alike.",
+        help="Bound the interleaving distance to the forest of this file, read alike, or to a "
+        "saved one.",
     ),
 ]
 Labels = Annotated[
@@ -174,7 +175,10 @@ def forest(
     data, found = read(file)
     outcome = ForestOutcome(found, n_clusters=clusters, height=cut, persistence=persistence)
     if compare is not None:
-        other = read(compare)[1].result
+        is_saved = Path(compare).suffix.lower() == ".cofacet"
+        other = cf.load(compare) if is_saved else read(compare)[1].result
+        if not isinstance(other, cf.Forest):
+            raise ValueError(f"{compare} holds a saved {type(other).__name__}, and not a Forest.")
         with naming_options():
             outcome.compared = compare, cf.interleaving(found.result, other)
 

@@ -88,3 +88,9 @@ def test_a_hierarchy_parts_two_rings(cofacet, tmp_path, arguments):
     assert document["labels"] == [0] * 200 + [1] * 200
     refused = cofacet("cluster", "points.npy", "--method", "single", "--noise")
     assert (refused.exit_code, "--noise" in refused.stderr) == (2, True)
+
+
+def test_a_share_is_not_rounded_to_all_or_none(cofacet, tmp_path):
+    np.save(tmp_path / "points.npy", np.r_[np.random.default_rng(0).random((500, 2)), [[5, 5]]])
+    shown = cofacet("cluster", "points.npy", "--method", "single", "--clusters", "2").stdout
+    assert {">99%", "<1%"} <= set(shown.split())

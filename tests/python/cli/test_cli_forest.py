@@ -44,6 +44,10 @@ def test_its_results_can_be_loaded_and_compared(cofacet, rectangle):
     words(cofacet("forest", str(rectangle), "-o", "f.cofacet", "--json", "f.json"))
     assert cf.load("f.cofacet").bars(1).tolist() == [[4, 5]]
     assert cofacet("distance", "f.cofacet", "f.json").exit_code == 0
+    compare = "forest", str(rectangle), "--compare", "f.cofacet"
+    assert "distance to f.cofacet is 0." in cofacet(*compare).stdout
+    cf.save(cf.rips([[0], [1]]), "f.cofacet")
+    assert "not a Forest" in cofacet(*compare).stderr
 
 
 def test_distances_and_their_interleaving(cofacet):
