@@ -25,6 +25,8 @@ constexpr Index kEarlySteps = 250;
 constexpr Index kEasingSteps = 150;  // The last of the early ones.
 constexpr Index kStepsPerCheck = 50;
 constexpr Index kRowsPerTask = 256;
+constexpr Index kMostAxisRows = 50'000;
+constexpr Index kLandmarks = 100;
 constexpr double kStartDeviation = 1e-4;
 constexpr double kLargestOption = 1e9;  // Products of a few such numbers fit in a float.
 constexpr float kLongestStep = 5;
@@ -167,14 +169,22 @@ void add_noise(Matrix& start, double deviation, std::uint64_t seed) {
 /// The main axes of the space, or no columns if distances are missing.
 Matrix main_axes(const MetricSpace& space, Index count, std::uint64_t seed, Monitor& monitor) {
   const Index n = size_of(space);
+  const auto random_rows = [&](Index most) {
+    std::vector<Index> rows = Random(seed).permutation(n);
+    rows.resize(std::min(n, most));
+    return rows;
+  };
   if (const auto* cloud = std::get_if<PointCloud>(&space)) {
     const MatrixView points(cloud->coordinates(0), n, cloud->dimension());
-    return project(points, principal_components(points, count, monitor).frame, monitor);
+    if (n <= kMostAxisRows) {
+      return project(points, principal_components(points, count, monitor).frame, monitor);
+    }
+    const Matrix sample = take_rows(points, random_rows(kMostAxisRows));
+    return project(points, principal_components(sample.view(), count, monitor).frame, monitor);
   }
   const auto* matrix = std::get_if<DistanceMatrix>(&space);
   if (matrix == nullptr) return {};
-  std::vector<Index> landmarks = Random(seed).permutation(n);
-  landmarks.resize(std::min<Index>(n, 100));
+  const std::vector<Index> landmarks = random_rows(kLandmarks);
   Matrix distances(std::ssize(landmarks), n);
   for (Index i = 0; i < distances.rows(); ++i) {
     matrix->read_row(landmarks[i], distances.row(i).data());
