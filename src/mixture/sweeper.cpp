@@ -1,8 +1,11 @@
 #include "sweeper.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <condition_variable>
 #include <mutex>
 #include <numeric>
+#include <utility>
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/core/threads.hpp>
@@ -11,6 +14,63 @@ namespace cofacet {
 namespace {
 /// Roughly the products below which waking a thread costs more than it saves.
 constexpr double kThreadedWork = 5e5;
+/// So many sums may always wait to be added.
+constexpr Index kWaitingNumbers = 1 << 15;
+
+/// Hands out tasks and adds their sums in order. No task starts more than `lead` after the oldest
+/// that is unfinished, so the sums that wait behind a stalled thread take little memory.
+class OrderedSums {
+ public:
+  OrderedSums(Index size, Index lead, std::vector<Buffer<double>>& slots)
+      : totals_(size), slots_(slots), finished_(lead) {
+    if (std::ssize(slots_) < lead) slots_.resize(lead);
+  }
+
+  /// Calls `body(task, sums)` for the next task, unless an earlier one has failed.
+  template <class Body>
+  void run_next(Monitor& monitor, const Body& body) {
+    const Index lead = std::ssize(finished_);
+    std::unique_lock lock(mutex_);
+    const Index task = started_++;
+    try {
+      while (!changed_.wait_for(lock, std::chrono::milliseconds(50),
+                                [&] { return failed_ || task < added_ + lead; })) {
+        lock.unlock();
+        monitor.poll();
+        lock.lock();
+      }
+      if (failed_) return;
+      lock.unlock();
+      Buffer<double>& sums = slots_[task % lead];
+      sums.assign(totals_.size(), 0.0);
+      body(task, sums.data());
+    } catch (...) {
+      lock.lock();
+      failed_ = true;
+      changed_.notify_all();
+      throw;
+    }
+    lock.lock();
+    finished_[task % lead] = true;
+    for (; finished_[added_ % lead]; finished_[added_++ % lead] = false) {
+      std::ranges::transform(totals_, slots_[added_ % lead], totals_.begin(), std::plus());
+    }
+    changed_.notify_all();
+  }
+
+  [[nodiscard]] std::vector<double> totals() && { return std::move(totals_); }
+
+ private:
+  std::vector<double> totals_;
+  std::vector<Buffer<double>>& slots_;
+  std::vector<bool> finished_;
+  Index started_ = 0;
+  Index added_ = 0;
+  bool failed_ = false;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+};
+
 }  // namespace
 
 std::vector<double> detail::BlockSweeper::run(const MixtureDensity& density, Index size,
@@ -28,36 +88,22 @@ std::vector<double> detail::BlockSweeper::run(const MixtureDensity& density, Ind
   const int workers = work < kThreadedWork ? 1 : get_threads();
   if (std::ssize(blocks_) < workers) blocks_.resize(workers);
 
-  std::vector<double> totals(size);
-  std::vector<Buffer<double>> waiting(size > 0 ? tasks : 0);
-  Index merged = 0;
-  std::mutex mutex;
-  parallel_for(tasks, workers, monitor_, [&](Index task, int worker) {
+  const Index small_slots = std::min(tasks, kWaitingNumbers / std::max<Index>(size, 1));
+  OrderedSums totals(size, std::max<Index>(2 * workers - 1, small_slots), sums_);
+  parallel_for(tasks, workers, monitor_, [&](Index /*turn*/, int worker) {
     if (!blocks_[worker]) blocks_[worker] = std::make_unique<MixtureBlock>(monitor_);
     MixtureBlock& block = *blocks_[worker];
-    Buffer<double> sums;
-    if (const std::lock_guard lock(mutex); size > 0 && !spare_sums_.empty()) {
-      sums = std::move(spare_sums_.back());
-      spare_sums_.pop_back();
-    }
-    sums.resize(size);
-    std::ranges::fill(sums, 0.0);
-    const Index end = std::min(count, (task + 1) * grain);
-    for (Index begin = task * grain; begin < end; begin += kBlockRows) {
-      block.load(chunk_, density, listed ? listed->data() : nullptr, begin,
-                 std::min(end, begin + kBlockRows));
-      body(block, begin, sums.data());
-      if (work > 1e9) monitor_.poll();
-    }
-    if (size == 0) return;
-    const std::lock_guard lock(mutex);
-    waiting[task] = std::move(sums);
-    for (; merged < tasks && !waiting[merged].empty(); ++merged) {
-      std::ranges::transform(totals, waiting[merged], totals.begin(), std::plus());
-      spare_sums_.push_back(std::move(waiting[merged]));
-    }
+    totals.run_next(monitor_, [&](Index task, double* sums) {
+      const Index end = std::min(count, (task + 1) * grain);
+      for (Index begin = task * grain; begin < end; begin += kBlockRows) {
+        block.load(chunk_, density, listed ? listed->data() : nullptr, begin,
+                   std::min(end, begin + kBlockRows));
+        body(block, begin, sums);
+        if (work > 1e9) monitor_.poll();
+      }
+    });
   });
-  return totals;
+  return std::move(totals).totals();
 }
 
 RowAnswers detail::evaluate_rows(BlockSweeper& sweeper, const Mixture& mixture,

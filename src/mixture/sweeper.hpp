@@ -40,7 +40,7 @@ class BlockSweeper {
   MixtureChunk chunk_;
   Monitor& monitor_;
   std::vector<std::unique_ptr<MixtureBlock>> blocks_;
-  std::vector<Buffer<double>> spare_sums_;
+  std::vector<Buffer<double>> sums_;  // Of the tasks under way.
 };
 
 [[nodiscard]] RowAnswers evaluate_rows(BlockSweeper& sweeper, const Mixture& mixture,

@@ -149,7 +149,8 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
             from ..dask._mixture import header_of, step_map
 
             validate_data(self, header_of(X), skip_check_array=True)
-            return self._fit_steps(step_map(X, sample_weight), self.n_features_in_)
+            dtype = np.asarray(X._meta).dtype  # type: ignore[union-attr]
+            return self._fit_steps(step_map(X, sample_weight), self.n_features_in_, dtype)
         ranks_rows = self.algorithm in ("dc", "star") or self.expressive_fraction is not None
         if isinstance(X, np.memmap) and X.nbytes > _LARGEST_HELD and not ranks_rows:
             weights = as_weights(sample_weight, len(X))
@@ -243,6 +244,7 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
         """For each row, the responsibility of all components but its own."""
         return self._mixture().expressiveness(self._rows(X))
 
+    @by_block
     def noise_score(self, X: ArrayLike) -> Floats:
         """Minus each row's log density."""
         return -self._mixture().log_densities(self._rows(X))
@@ -276,7 +278,7 @@ class GaussianMixture(DensityMixin, FittedMixture):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit_steps(self, map_step: StepMap, n_features: int, dtype: Any = np.float64) -> Self:
+    def _fit_steps(self, map_step: StepMap, n_features: int, dtype: Any = float) -> Self:
         """Fit chunks that are held anywhere. The caller sets `feature_names_in_`."""
         options = self._options(n_features)
         self.n_features_in_ = n_features

@@ -163,6 +163,23 @@ def test_threads_layout_and_storage_change_nothing(algorithm, tmp_path):
         assert_array_equal(other.predict_proba(X), fits[0].predict_proba(X))
 
 
+def test_an_error_in_one_task_ends_those_that_wait_for_it():
+    rows = np.random.default_rng(0).normal(size=(8000, 60))
+    start, steps = given_start(rows.copy(), 8), []
+
+    def spoil_after_the_survey(request):
+        steps.append(request)
+        rows[300, 0] = np.inf if len(steps) > 1 else 0
+        return [chunks.run_step(request, rows, 0)]
+
+    cf.set_threads(4)
+    try:
+        with pytest.raises(ValueError, match="row 300"):
+            cf.GaussianMixture(**start)._fit_steps(spoil_after_the_survey, 60)
+    finally:
+        cf.set_threads(0)
+
+
 def test_ctrl_c_stops_a_fit():
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     began = time.monotonic()
