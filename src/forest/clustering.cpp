@@ -16,26 +16,12 @@ namespace {
 /// By the highest degree, the most rows of a cluster whose bars are computed.
 constexpr std::array<Index, 4> kMostRows = {0, 2000, 600, 200};
 
-std::vector<double> core_distances(const MetricSpace& space, Index min_samples, Monitor& monitor) {
-  const NeighborGraph near = neighbor_graph(space, {.count = min_samples - 1}, monitor);
-  std::vector<double> distances(near.size);
-  for (Index row = 0; row < near.size; ++row) distances[row] = near.distances_from(row).back();
-  return distances;
-}
-
 }  // namespace
 
 MergeForest cluster_forest(const MetricSpace& space, Index min_samples, Monitor& monitor) {
-  const Index n = size_of(space);
-  if (min_samples < 1 || min_samples > n) {
-    reject("min_samples must be from 1 to the number of rows (n_samples = ", n, "), got ",
-           min_samples, ".");
-  }
-  if (min_samples == 1) {
-    return merge_forest(std::vector<double>(n), spanning_forest(space, monitor), monitor);
-  }
   std::vector<double> cores = core_distances(space, min_samples, monitor);
-  const std::vector<WeightedEdge> edges = spanning_forest(space, cores, monitor);
+  const auto floors = min_samples == 1 ? std::span<const double>() : cores;
+  const std::vector<WeightedEdge> edges = spanning_forest(space, floors, monitor);
   return merge_forest(std::move(cores), edges, monitor);
 }
 

@@ -8,6 +8,7 @@
 namespace cofacet::kernels::COFACET_ISA {
 
 std::remove_pointer_t<decltype(NeighborTable::shortlist)> shortlist;
+std::remove_pointer_t<decltype(NeighborTable::keep_least)> keep_least;
 
 namespace {
 
@@ -159,6 +160,7 @@ void drop_beyond(Candidates& list) {
 
 constinit const NeighborTable kNeighbors = {
     .shortlist = shortlist,
+    .keep_least = keep_least,
     .gather_near = gather_near,
     .bound_of = bound_of,
     .drop_beyond = drop_beyond,

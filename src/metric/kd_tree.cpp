@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include <cofacet/core/random.hpp>
 #include <cofacet/core/threads.hpp>
@@ -13,6 +14,8 @@ namespace cofacet {
 using kernels::kPanel;
 
 namespace {
+
+constexpr std::size_t kSampledRows = 2 * kPanel;
 
 /// As std::nth_element on `keys`, moving `rows` along. It partitions without branching on the keys,
 /// which is several times faster where they are in no order.
@@ -59,25 +62,41 @@ std::vector<Index> KdTree::split_all(const PointCloud& points, Monitor& monitor)
   // Level by level until the nodes fit in the cache, and then each to its leaves.
   const Index cached_leaves = 1 + 256 / points.dimension();
   std::vector<Node> level = {{0, ceil_div(points.size(), kPanel)}};
+  std::vector<Node> above;
+  // Of nodes that are listed before their children.
+  const auto join_boxes = [&, d = points.dimension()](std::span<const Node> nodes) {
+    for (const Node node : std::views::reverse(nodes)) {
+      if (node.is_leaf()) continue;
+      const auto [left, right] = children(node);
+      const auto box_of = [&](Node one) { return &boxes_[number(one) * 2 * d]; };
+      for (Index k = 0; k < d; ++k) {
+        box_of(node)[k] = std::min(box_of(left)[k], box_of(right)[k]);
+        box_of(node)[d + k] = std::max(box_of(left)[d + k], box_of(right)[d + k]);
+      }
+    }
+  };
   while (level[0].end_leaf - level[0].first_leaf > cached_leaves + 1) {
     parallel_ranges(std::ssize(level), 1, monitor,
                     [&](Index i, Index /*end*/) { split(points, level[i], order, keys); });
     std::vector<Node> next;
     for (const Node node : level) std::ranges::copy(children(node), std::back_inserter(next));
+    above.insert(above.end(), level.begin(), level.end());
     level = std::move(next);
   }
   parallel_ranges(std::ssize(level), 1, monitor, [&](Index i, Index /*end*/) {
-    for (std::vector<Node> pending = {level[i]}; !pending.empty();) {
-      const Node node = pending.back();
-      pending.pop_back();
+    std::vector<Node> nodes = {level[i]};
+    for (std::size_t next = 0; next < nodes.size(); ++next) {
+      const Node node = nodes[next];
       split(points, node, order, keys);
-      if (!node.is_leaf()) std::ranges::copy(children(node), std::back_inserter(pending));
+      if (!node.is_leaf()) std::ranges::copy(children(node), std::back_inserter(nodes));
     }
+    join_boxes(nodes);
   });
+  join_boxes(above);
   return order;
 }
 
-/// Finds the node's box, and parts its rows across the box's longest side.
+/// Finds the box of a leaf. Any other node's rows are parted across the longest side of a sample's.
 void KdTree::split(const PointCloud& points, Node node, std::span<Index> order,
                    std::span<double> keys) {
   const Index d = points.dimension();
@@ -95,7 +114,8 @@ void KdTree::split(const PointCloud& points, Node node, std::span<Index> order,
       least[j] = coordinates[rows[0] * d + axes[j]];
     }
     std::array<double, 4> most = least;
-    for (const Index row : rows) {
+    for (std::size_t i = 0; i < rows.size(); i += 1 + rows.size() / kSampledRows) {
+      const Index row = rows[i];
       for (Index j = 0; j < 4; ++j) {
         least[j] = std::min(least[j], coordinates[row * d + axes[j]]);
         most[j] = std::max(most[j], coordinates[row * d + axes[j]]);

@@ -25,6 +25,9 @@ struct NeighborTable {
   /// column of `kept`, rising. In those the low 32 bits are replaced by `first` plus their row.
   void (*shortlist)(const double* values, Index rows, Vertex first, double* kept);
 
+  /// The same for the `count` least, with their bits as they are.
+  void (*keep_least)(const double* values, Index rows, Index count, double* kept);
+
   /// Appends to each of `count` lists, in order, the points of the panels [first, end) that are
   /// within its bound. A point whose coordinates are NaN never is.
   void (*gather_near)(Norm norm, Candidates* const* lists, Index count, const float* panels,

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include <cofacet/core/memory.hpp>
 #include <cofacet/core/progress.hpp>
@@ -43,6 +44,12 @@ struct NeighborGraph {
 /// @throws std::invalid_argument unless 1 <= count < n; OutOfMemory; Cancelled.
 [[nodiscard]] NeighborGraph neighbor_graph(const MetricSpace& space,
                                            const NeighborGraphOptions& options, Monitor& monitor);
+
+/// For every row, the distance to its `min_samples`-th nearest, itself included; infinite if it has
+/// too few neighbours.
+/// @throws std::invalid_argument unless 1 <= min_samples <= n; OutOfMemory; Cancelled.
+[[nodiscard]] std::vector<double> core_distances(const MetricSpace& space, Index min_samples,
+                                                 Monitor& monitor);
 
 /// For every row of `queries`, exactly its `count` nearest rows of `cloud`.
 /// @throws std::invalid_argument unless 1 <= count <= n and the two share metric and dimension.

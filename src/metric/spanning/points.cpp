@@ -5,12 +5,12 @@
 #include <cofacet/metric/kd_tree.hpp>
 
 #include "boruvka.hpp"
+#include "metric/nearest/leaf_search.hpp"
 
 namespace cofacet::detail::spanning {
 namespace {
 
 using kernels::kPanel;
-using Block = std::array<double, kPanel * kPanel>;
 
 /// Fills in the shortlists of one leaf's points, and how far those reach.
 void shortlist_leaf(const KdTree& tree, Index leaf, std::span<const double> floors,
@@ -24,20 +24,11 @@ void shortlist_leaf(const KdTree& tree, Index leaf, std::span<const double> floo
     return std::bit_cast<double>(std::bit_cast<std::uint64_t>(key) & kHighHalf);
   };
   const auto last = std::span(kept).last(kPanel).first(rows);
-  double reach = kUnreached;
-  Block block;
-  const auto compare = [&](Index other) {
-    tree.between_leaves(other, leaf, block.data());
+  search_around_leaf(tree, leaf, [&](LeafBlock& block, Index other) {
     for (Index i = 0; other == leaf && i < rows; ++i) block[i * kPanel + i] = kEmpty;
     kernels::active().neighbors->shortlist(block.data(), tree.leaf_size(other),
                                            static_cast<Vertex>(other * kPanel), kept.data());
-    reach = rounded_down(std::ranges::max(last));
-  };
-  compare(leaf);
-  tree.search(leaf, [&](KdTree::Node node, double gap) {
-    if (gap >= reach) return false;
-    if (node.is_leaf() && node.first_leaf != leaf) compare(node.first_leaf);
-    return true;
+    return rounded_down(std::ranges::max(last));
   });
   for (Index i = 0; i < rows; ++i) {
     const Index u = leaf * kPanel + i;
@@ -139,7 +130,7 @@ class ForeignSearch {
 
   /// Returns whether it lowered an exit.
   bool compare(Group& group, Index leaf) const {
-    Block block;
+    LeafBlock block;
     tree_.panels().reduced(group.coordinates.data(), group.count, leaf, leaf + 1, block.data(),
                            kPanel);
     std::array<std::uint32_t, kPanel> masks;
