@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include <cofacet/analysis/cycle_view.hpp>
@@ -52,6 +53,19 @@ struct Streams {
   Random clusters;
   Random choice;
 };
+
+/// A second try is a second chance for noise, so each of its findings must be plain.
+bool has_only_wide_holes(const Survey& survey) {
+  for (Index degree = 1; degree < std::ssize(survey.searches); ++degree) {
+    const Search& search = survey.searches[degree];
+    const double least = 1 + 1 / std::pow(static_cast<double>(degree), 2);
+    const auto is_narrow = [&](Index i) {
+      return search.bars[i].death < least * search.bars[i].birth;
+    };
+    if (std::ranges::any_of(search.significant, is_narrow)) return false;
+  }
+  return true;
+}
 
 /// The rows that the findings name, which a sample may lack.
 void add_named_rows(const Analysis& result, std::vector<Index>& rows) {
@@ -150,12 +164,14 @@ class Analyst {
     Survey survey = findings_in(stages_, 0);
     detail::Branching branching = detail::find_branching(space, streams_.strata, monitor_);
     // A few outliers can fill a hole of a shape early.
-    const bool has_shape = survey.has_holes() || (branching.strata.clear && points.cols() > 2);
-    if (has_shape && branching.outliers > 0 && stages_.front().limit == points.rows()) {
+    if ((survey.has_holes() || branching.strata.clear) && points.cols() > 2 &&
+        stages_.front().limit == points.rows() &&
+        std::ssize(detail::without_loners(space, monitor_)) < points.rows()) {
       std::vector<Stage> stages = stages_;
       for (Stage& stage : stages) stage.trims = true;
       Survey trimmed = findings_in(stages, survey.count_holes());
-      if (trimmed.count_holes() > survey.count_holes()) survey = std::move(trimmed);
+      if (trimmed.count_holes() > survey.count_holes() && has_only_wide_holes(trimmed))
+        survey = std::move(trimmed);
     }
     return {view, std::move(map), std::move(survey), std::move(branching)};
   }

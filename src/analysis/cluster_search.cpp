@@ -19,8 +19,10 @@ namespace cofacet::detail {
 namespace {
 
 constexpr Index kSampledRows = 5000;
-/// A group of rows is part of a loop or void if this share of them lies near one.
-constexpr double kNearShare = 0.75;
+/// A group of rows is part of a loop or void if this share of them lies within this part of its
+/// death from the cycle, which also has more than one row in the group.
+constexpr double kNearShare = 0.9;
+constexpr double kNearReach = 0.7;
 constexpr Index kContrasts = 5;
 constexpr Index kRowsListed = 10;
 constexpr double kDoubtful = 0.1;
@@ -137,19 +139,20 @@ Index join_along_cycles(Cells& cells, const MetricSpace& space, const Analysis& 
     const Neighbors nearest =
         kth_neighbors(sampled, positions_in(rows, distinct_rows(feature.simplices)), 1, monitor);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (nearest.distances[i] <= std::max(bar.birth, bar.death / 2)) near.push_back(rows[i]);
+      if (nearest.distances[i] <= std::max(bar.birth, kNearReach * bar.death))
+        near.push_back(rows[i]);
     }
   }
   const std::vector<Index> near_counts = cells.count(distinct_rows(near));
   const std::vector<Index> sizes = cells.count(rows);
   Index joined = 0;
   for (const Feature& feature : found.features) {
-    std::vector<Index> counts = cells.count(feature.simplices);
+    std::vector<Index> counts = cells.count(distinct_rows(feature.simplices));
     for (std::size_t i = 0; i < counts.size(); ++i) {
       if (static_cast<double>(near_counts[i]) < kNearShare * static_cast<double>(sizes[i]))
         counts[i] = 0;
     }
-    joined += cells.join(counts, 0);
+    joined += cells.join(counts, 1);
   }
   return joined;
 }

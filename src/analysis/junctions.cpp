@@ -39,25 +39,12 @@ std::vector<Index> firm_junctions(const CloudStrata& found) {
   return junctions;
 }
 
-}  // namespace
-
-Branching find_branching(const MetricSpace& space, Random random, Monitor& monitor) {
-  const Index size = size_of(space);
-  const Index most = std::holds_alternative<PointCloud>(space)       ? kMostPoints
-                     : std::holds_alternative<DistanceMatrix>(space) ? kMostDistanceRows
-                                                                     : size;
-  std::vector<Index> rows = random_rows(size, most, random);
+Branching stratify_rows(const MetricSpace& space, std::vector<Index> rows, Monitor& monitor) {
+  CloudStrata found =
+      Stratifier(std::ssize(rows) == size_of(space) ? space : select_rows(space, rows),
+                 {.max_dim = kHighestDimension, .betti = false}, monitor)
+          .result();
   Branching result;
-  result.outliers = std::ssize(rows);
-  // An outlier beside a curve looks like a third arm.
-  if (!std::holds_alternative<DistanceGraph>(space)) {
-    rows = rows_at(rows, inliers(size <= most ? space : select_rows(space, rows), kOutlierFactor,
-                                 random, monitor));
-  }
-  result.outliers -= std::ssize(rows);
-  CloudStrata found = Stratifier(std::ssize(rows) == size ? space : select_rows(space, rows),
-                                 {.max_dim = kHighestDimension, .betti = false}, monitor)
-                          .result();
   Strata& strata = result.strata;
   strata.score = found.score;
   strata.clear = found.clear();
@@ -72,6 +59,22 @@ Branching find_branching(const MetricSpace& space, Random random, Monitor& monit
   result.rows = std::move(rows);
   result.reach = found.reach + found.radius / 2;
   return result;
+}
+
+}  // namespace
+
+Branching find_branching(const MetricSpace& space, Random random, Monitor& monitor) {
+  const Index size = size_of(space);
+  const Index most = std::holds_alternative<PointCloud>(space)       ? kMostPoints
+                     : std::holds_alternative<DistanceMatrix>(space) ? kMostDistanceRows
+                                                                     : size;
+  Branching all = stratify_rows(space, random_rows(size, most, random), monitor);
+  if (!all.found() || std::holds_alternative<DistanceGraph>(space)) return all;
+  // An outlier beside a curve looks like a third arm.
+  const std::vector<Index> kept = without_loners(select_rows(space, all.rows), monitor);
+  if (kept.size() == all.rows.size()) return all;
+  Branching trimmed = stratify_rows(space, rows_at(all.rows, kept), monitor);
+  return trimmed.strata.junctions.size() < all.strata.junctions.size() ? trimmed : all;
 }
 
 Strata label_rows(Branching branching, const MetricSpace& space, Random random, Monitor& monitor) {

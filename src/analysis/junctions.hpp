@@ -12,8 +12,7 @@ namespace cofacet::detail {
 struct Branching {
   std::vector<Index> rows;  ///< Those that it saw, rising. `strata.labels` has one for each.
   Strata strata;
-  Index outliers = 0;  ///< The rows of its sample that it left out.
-  double reach = 0;    ///< How near one of them another row must lie to share its stratum.
+  double reach = 0;  ///< How near one of them another row must lie to share its stratum.
 
   [[nodiscard]] bool found() const { return !strata.junctions.empty(); }
 };

@@ -105,7 +105,7 @@ void choose_picture(const MetricSpace& space, Analysis& found, Random random, Mo
   const PictureJudge judge(fitted, rows, found, Random(random.bits()), monitor);
   Faithfulness best = judge.judge(take_rows(picture.coordinates.view(), rows), monitor);
   Matrix chosen;
-  for (const auto method : {PictureMethod::stress, PictureMethod::loops, PictureMethod::tsne}) {
+  for (const auto method : {PictureMethod::stress, PictureMethod::tsne, PictureMethod::loops}) {
     if (!is_called_for(method, best, found)) continue;
     picture.methods_tried.push_back(method);
     Matrix candidate = fit(method, fitted, random.bits(), monitor);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <cofacet/core/quantile.hpp>
+#include <cofacet/metric/neighbor_graph.hpp>
 #include <cofacet/metric/neighbors.hpp>
 
 #include "row_sets.hpp"
@@ -14,6 +15,10 @@ namespace {
 constexpr Index kNeighbor = 10;
 constexpr Index kReferenceRows = 2000;
 constexpr double kKeptShare = 0.95;
+/// Without this margin over the median, the sparsest patches of an even sample would be cut out,
+/// and leave holes that stand out.
+constexpr double kOutlierFactor = 2;
+constexpr double kLoneFactor = 1.25;
 /// Rows that the sample has not seen may lie somewhat beyond its radius without being outliers.
 constexpr double kRadiusMargin = 1.5;
 
@@ -36,12 +41,27 @@ std::vector<Index> inliers(const MetricSpace& space, double factor, Random rando
                      std::max(quantile(distances, kKeptShare), factor * quantile(distances, 0.5)));
 }
 
+std::vector<Index> without_loners(const MetricSpace& space, Monitor& monitor) {
+  const Index size = size_of(space);
+  if (size <= kNeighbor) return all_rows(size);
+  const NeighborGraph graph = neighbor_graph(space, {.count = kNeighbor}, monitor);
+  std::vector<double> seconds(size);
+  std::vector<double> lasts(size);
+  for (Index row = 0; row < size; ++row) {
+    seconds[row] = graph.distances_from(row)[1];
+    lasts[row] = graph.distances_from(row).back();
+  }
+  return rows_within(seconds,
+                     std::max(quantile(seconds, kKeptShare), kLoneFactor * quantile(lasts, 0.5)));
+}
+
 Sample draw_sample(const MetricSpace& space, Index limit, Random random, Monitor& monitor,
                    bool trims) {
-  const Index size = size_of(space);
-  if (size <= limit && !trims) return {.rows = all_rows(size), .nearest = all_rows(size)};
+  if (const Index size = size_of(space); size <= limit) {
+    const std::vector<Index> rows = trims ? without_loners(space, monitor) : all_rows(size);
+    return {.rows = rows, .nearest = all_rows(std::ssize(rows))};
+  }
   const std::vector<Index> kept = inliers(space, kOutlierFactor, random, monitor);
-  if (size <= limit) return {.rows = kept, .nearest = all_rows(std::ssize(kept))};
   Landmarks landmarks = farthest_points(select_rows(space, kept), limit, monitor);
   return {.rows = rows_at(kept, landmarks.rows),
           .nearest = std::move(landmarks.nearest),
@@ -58,6 +78,9 @@ Cover cover(const MetricSpace& space, std::span<const Index> rows, double radius
     return result;
   }
   Neighbors found = kth_neighbors(space, rows, 1, monitor);
+  // A row of the sample stands for itself, and not for an earlier copy.
+  for (Index position = 0; position < std::ssize(rows); ++position)
+    found.positions[rows[position]] = position;
   const double cutoff = std::max(quantile(found.distances, kKeptShare), kRadiusMargin * radius);
   const std::vector<Index> kept = rows_within(found.distances, cutoff);
 

@@ -16,18 +16,19 @@ struct Sample {
   double radius = 0;  ///< The largest distance to that nearest row.
 };
 
-/// Without this margin over the median, the sparsest patches of an even sample would be cut out,
-/// and leave holes that stand out.
-inline constexpr double kOutlierFactor = 2;
-
 /// The rows that are no outliers, rising. At most 5% are: those over `factor` times as far from
 /// their neighbours as is usual.
 [[nodiscard]] std::vector<Index> inliers(const MetricSpace& space, double factor, Random random,
                                          Monitor& monitor);
 
+/// All rows but up to 5% that are alone: whose second neighbour is clearly farther than the tenth
+/// usually is. Unlike `inliers`, this keeps the sparse stretches of a curve, and drops a row that
+/// lies close beside one. It compares all pairs, so it is for a few thousand rows.
+[[nodiscard]] std::vector<Index> without_loners(const MetricSpace& space, Monitor& monitor);
+
 /// All rows if there are at most `limit`. Otherwise that many farthest points, chosen after setting
-/// aside the outliers, which farthest-point sampling would take first. With `trims`, those are
-/// set aside in either case.
+/// aside the outliers, which farthest-point sampling would take first. With `trims`, "all" is
+/// `without_loners`.
 [[nodiscard]] Sample draw_sample(const MetricSpace& space, Index limit, Random random,
                                  Monitor& monitor, bool trims = false);
 

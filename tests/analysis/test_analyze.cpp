@@ -37,6 +37,27 @@ BOOST_AUTO_TEST_CASE(a_circle_is_one_piece_with_one_loop) {
   BOOST_TEST(result.features[0].picture.rows() == std::ssize(result.shown_rows));
 }
 
+BOOST_AUTO_TEST_CASE(a_circle_beside_a_blob_is_two_clusters_and_a_faithful_picture) {
+  const Matrix circle = noisy_circle(300);
+  Matrix points(400, 3);
+  Random random(1);
+  for (Index row = 0; row < points.rows(); ++row) {
+    for (Index col = 0; col < 3; ++col) points(row, col) = 0.05 * random.normal();
+    points(row, 0) += row < 300 ? circle(row, 0) : 4;
+    points(row, 1) += row < 300 ? circle(row, 1) : 0;
+  }
+  const Analysis result = analyze(points.view());
+  BOOST_TEST_REQUIRE(result.features.size() == 1);
+  BOOST_TEST(result.features[0].piece == 0);
+  BOOST_TEST(result.features[0].swings.size() == 2);
+  const Clusters clusters = result.clusters.value_or(Clusters{});
+  BOOST_TEST_REQUIRE(clusters.sizes.size() == 2);
+  BOOST_TEST(clusters.contrasts[1][0].column == 0);
+  BOOST_TEST(agreement(clusters.labels, 2, result.pieces.labels).index == 1);
+  BOOST_TEST(result.picture.fidelity.value_or(Faithfulness{}).loops_kept == std::vector{true});
+  BOOST_CHECK_NO_THROW(check_forest(result.forest));
+}
+
 BOOST_AUTO_TEST_CASE(a_column_in_other_units_needs_standardising) {
   Matrix points = noisy_circle(200);
   for (Index row = 0; row < points.rows(); ++row) points(row, 1) *= 1000;

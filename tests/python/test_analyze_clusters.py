@@ -140,6 +140,18 @@ def test_near_copies_of_each_point_leave_the_strata_as_they_are():
     assert_array_equal(cf.Stratifier().fit(copies).labels_, np.repeat(expected, 20))
 
 
+def test_a_designed_grid_with_repeated_rows_has_no_loop(data):
+    assert cf.analyze(data / "tables/ENB2012_data.xlsx").loops == ()
+
+
+def test_outliers_that_fill_the_holes_of_a_torus_are_set_aside():
+    X = planted.with_outliers(planted.torus(1000, 1), 1)
+    assert len(cf.rips(X).significant(1)) < 2
+    result = cf.analyze(np.vstack([X, X[-5:]]))
+    assert (len(result.loops), result.persistence.error_bound) == (2, 0)
+    assert 0 < len(result.set_aside) <= 50
+
+
 def test_penguins_are_their_three_species(data):
     result = cf.analyze(data / "tables/penguins.csv")
     best = result.clusters.agreements[0]
