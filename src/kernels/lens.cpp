@@ -6,22 +6,28 @@ namespace {
 
 template <class Real, class Function>
 void combine_by(const Combination<Real> job, const Function& function) {
-  for (Index row = 0; row < job.rows; ++row) {
+  if (job.cols == 1) {
+    for (Index row = 0; row < job.rows; ++row) {
+      Real& out = job.out[row * job.out_step];
+      const Real result =
+          job.factor * function(job.a.data[row * job.a.row_step], job.b.data[row * job.b.row_step]);
+      out = job.accumulate ? out + result : result;
+    }
+    return;
+  }
+  for_row_vectors<Real>(job.rows, job.cols, [=](Index row, Index j, auto part) {
     const Real* a = job.a.data + row * job.a.row_step;
     const Real* b = job.b.data + row * job.b.row_step;
-    Real* out = job.out + row * job.out_step;
-    for_vectors<Real>(job.cols, [&](Index j, auto part) {
-      const Lanes<Real> result =
-          job.factor * function(job.a.col_step == 0 ? spread(*a) : part.get(a + j),
-                                job.b.col_step == 0 ? spread(*b) : part.get(b + j));
-      part.put(out + j, job.accumulate ? part.get(out + j) + result : result);
-    });
-  }
+    Real* out = job.out + row * job.out_step + j;
+    const Lanes<Real> result =
+        job.factor * function(job.a.col_step == 0 ? spread(*a) : part.get(a + j),
+                              job.b.col_step == 0 ? spread(*b) : part.get(b + j));
+    part.put(out, job.accumulate ? part.get(out) + result : result);
+  });
 }
 
 template <class Real>
 void combine(const Combination<Real>& combination) {
-  using Vector = Lanes<Real>;
   Combination<Real> job = combination;
   if (job.op == Arithmetic::first) job.b = job.a;
   if (job.cols == 1) {
@@ -35,15 +41,15 @@ void combine(const Combination<Real>& combination) {
   }
   switch (job.op) {
     case Arithmetic::first:
-      return combine_by(job, [](Vector a, Vector /*b*/) { return a; });
+      return combine_by(job, [](auto a, auto /*b*/) { return a; });
     case Arithmetic::add:
-      return combine_by(job, [](Vector a, Vector b) { return a + b; });
+      return combine_by(job, [](auto a, auto b) { return a + b; });
     case Arithmetic::subtract:
-      return combine_by(job, [](Vector a, Vector b) { return a - b; });
+      return combine_by(job, [](auto a, auto b) { return a - b; });
     case Arithmetic::multiply:
-      return combine_by(job, [](Vector a, Vector b) { return a * b; });
+      return combine_by(job, [](auto a, auto b) { return a * b; });
     case Arithmetic::divide:
-      return combine_by(job, [](Vector a, Vector b) { return a / b; });
+      return combine_by(job, [](auto a, auto b) { return a / b; });
   }
 }
 
@@ -71,27 +77,25 @@ void gather_rows(const Real* x, const std::int32_t* indices, Index count, Index 
     for (Index i = 0; i < count; ++i) out[i] = indices[i] < 0 ? 0 : x[indices[i]];
     return;
   }
-  for (Index i = 0; i < count; ++i) {
+  for_row_vectors<Real>(count, cols, [=](Index i, Index j, auto part) {
     const Index from = indices[i] * cols;
-    for_vectors<Real>(cols, [=](Index j, auto part) {
-      part.put(out + i * cols + j, from < 0 ? Lanes<Real>{} : part.get(x + from + j));
-    });
-  }
+    part.put(out + i * cols + j, from < 0 ? Lanes<Real>{} : part.get(x + from + j));
+  });
 }
 
 template <class Real>
 void scatter_rows(const Real* x, const std::int32_t* indices, Index count, Index cols, Real* out) {
-  for (Index i = 0; i < count; ++i) {
-    if (indices[i] < 0) continue;
-    Real* const to = out + indices[i] * cols;
-    if (cols == 1) {
-      *to += x[i];
-      continue;
+  if (cols == 1) {
+    for (Index i = 0; i < count; ++i) {
+      if (indices[i] >= 0) out[indices[i]] += x[i];
     }
-    for_vectors<Real>(cols, [=](Index j, auto part) {
-      part.put(to + j, part.get(to + j) + part.get(x + i * cols + j));
-    });
+    return;
   }
+  for_row_vectors<Real>(count, cols, [=](Index i, Index j, auto part) {
+    if (indices[i] < 0) return;
+    Real* const to = out + indices[i] * cols + j;
+    part.put(to, part.get(to) + part.get(x + i * cols + j));
+  });
 }
 
 template <class Vector>
@@ -165,8 +169,9 @@ void update(const Update<Real>& settings, Index begin, Index end) {
 template <class Real>
 constexpr LensKernels<Real> kKernels = {
     .dense_product = LensProducts<Real>::dense_product,
-    .sparse_product = LensProducts<Real>::sparse_product,
-    .pattern_dots = LensProducts<Real>::pattern_dots,
+    .sparse_product = LensSparse<Real>::sparse_product,
+    .sliced_product = LensSparse<Real>::sliced_product,
+    .pattern_dots = LensSparse<Real>::pattern_dots,
     .finish = LensFinishes<Real>::finish,
     .unfinish = LensFinishes<Real>::unfinish,
     .combine = combine<Real>,

@@ -75,13 +75,72 @@ template <class Real, class Body>
   if (i < count) body(i, Part<Real>(count - i));
 }
 
+#if defined(__AVX512F__)
+/// A Part within the first 16 or 32 bytes. Masked lanes are not free: they still split cache lines,
+/// and wait for the stores to the rows beside.
+template <class Real, int Bytes>
+class Narrow {
+ public:
+  explicit Narrow(Index count) : mask_(_bzhi_u32(0xFF, count * sizeof(Real) / 4)) {}
+
+  Lanes<Real> get(const Real* from) const {
+    if constexpr (Bytes == 16) {
+      return Lanes<Real>(_mm512_zextps128_ps512(_mm_maskz_loadu_ps(mask_, from)));
+    } else {
+      return Lanes<Real>(_mm512_insertf32x8(Floats{}, _mm256_maskz_loadu_ps(mask_, from), 0));
+    }
+  }
+  void put(Real* to, Lanes<Real> vector) const {
+    const auto all = Floats(vector);
+    if constexpr (Bytes == 16) {
+      _mm_mask_storeu_ps(to, mask_, __builtin_shufflevector(all, all, 0, 1, 2, 3));
+    } else {
+      _mm256_mask_storeu_ps(to, mask_, __builtin_shufflevector(all, all, 0, 1, 2, 3, 4, 5, 6, 7));
+    }
+  }
+
+ private:
+  __mmask8 mask_;
+};
+#endif
+
+/// Calls `body(part)` with the cheapest part of `count` lanes, at most a vector's.
+template <class Real, class Body>
+[[gnu::always_inline]] inline void with_part(Index count, const Body& body) {
+  if (count == kLanes<Real>) return body(Whole<Real>{});
+#if defined(__AVX512F__)
+  if (count * sizeof(Real) <= 16) return body(Narrow<Real, 16>(count));
+  if (count * sizeof(Real) <= 32) return body(Narrow<Real, 32>(count));
+#endif
+  body(Part<Real>(count));
+}
+
+/// Calls `body(row, offset, part)` for the vectors that cover each row of a matrix.
+template <class Real, class Body>
+[[gnu::always_inline]] inline void for_row_vectors(Index rows, Index cols, const Body& body) {
+  if (cols > 0 && cols <= kLanes<Real>) {
+    return with_part<Real>(cols, [=](auto part) {
+      for (Index row = 0; row < rows; ++row) body(row, 0, part);
+    });
+  }
+  for (Index row = 0; row < rows; ++row) {
+    for_vectors<Real>(cols, [=](Index j, auto part) { body(row, j, part); });
+  }
+}
+
 // The entries of LensKernels, for float and double.
 template <class Real>
 struct LensProducts {
   static void dense_product(const DenseProduct<Real>& product);
+};
+
+template <class Real>
+struct LensSparse {
   static void sparse_product(const SparseProduct<Real>& product, Index begin, Index end);
-  static void pattern_dots(const std::int32_t* starts, const std::int32_t* columns, const Real* a,
-                           const Real* b, Index cols, Real* out, Index begin, Index end);
+  static void sliced_product(const SlicedProduct<Real>& product, const Real* values, Index begin,
+                             Index end);
+  static void pattern_dots(const std::int32_t* rows, const std::int32_t* columns, const Real* a,
+                           const Real* b, Index cols, Real* out, Index count);
 };
 
 template <class Real>

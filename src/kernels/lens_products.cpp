@@ -146,92 +146,6 @@ void pack(Operand<Real> b, Index depth, Index cols, Index width, Real* packed) {
   }
 }
 
-/// Some columns of a few rows of a sparse product, which are summed side by side in registers.
-template <class Real, int Rows, int Vectors, bool Placed>
-[[gnu::always_inline]] inline void multiply_sparse_rows(const SparseProduct<Real>& product,
-                                                        Index col, const Part<Real>& last,
-                                                        Index first) {
-  using Vector = Lanes<Real>;
-  constexpr Index kLast = (Vectors - 1) * kLanes<Real>;
-  const auto row = [&](int r) -> Index {
-    return product.order != nullptr ? product.order[first + r] : first + r;
-  };
-  Vector sums[Rows][Vectors] = {};
-  const auto add_entry = [&](int r, Index k) __attribute__((always_inline)) {
-    const Vector factor = spread(product.values[Placed ? product.places[k] : k]);
-    const Real* line = product.x + col + product.columns[k] * product.cols;
-#pragma GCC unroll 4
-    for (int v = 0; v + 1 < Vectors; ++v) {
-      sums[r][v] = fused(factor, load<Vector>(line + v * kLanes<Real>), sums[r][v]);
-    }
-    sums[r][Vectors - 1] = fused(factor, last.get(line + kLast), sums[r][Vectors - 1]);
-  };
-  Index starts[Rows];
-  Index common = Rows > 1 ? Index{1} << 31 : 0;
-#pragma GCC unroll 4
-  for (int r = 0; r < Rows; ++r) {
-    starts[r] = product.starts[row(r)];
-    common = least(common, product.starts[row(r) + 1] - starts[r]);
-  }
-  for (Index k = 0; k < common; ++k) {
-#pragma GCC unroll 4
-    for (int r = 0; r < Rows; ++r) add_entry(r, starts[r] + k);
-  }
-#pragma GCC unroll 4
-  for (int r = 0; r < Rows; ++r) {
-    for (Index k = starts[r] + common, stop = product.starts[row(r) + 1]; k < stop; ++k)
-      add_entry(r, k);
-    Real* const out = product.out + row(r) * product.cols + col;
-#pragma GCC unroll 4
-    for (int v = 0; v + 1 < Vectors; ++v) {
-      if (product.accumulate) sums[r][v] += load<Vector>(out + v * kLanes<Real>);
-      store(out + v * kLanes<Real>, sums[r][v]);
-    }
-    if (product.accumulate) sums[r][Vectors - 1] += last.get(out + kLast);
-    last.put(out + kLast, sums[r][Vectors - 1]);
-  }
-}
-
-template <class Real, int Vectors, bool Placed>
-[[gnu::noinline]] void multiply_sparse(const SparseProduct<Real> product, Index col, Index begin,
-                                       Index end) {
-  const Part<Real> last(product.cols - col - (Vectors - 1) * kLanes<Real>);
-  if constexpr (Vectors <= 2) {
-    for (; product.order != nullptr && begin + 4 <= end; begin += 4) {
-      multiply_sparse_rows<Real, 4, Vectors, Placed>(product, col, last, begin);
-    }
-  }
-  constexpr Index kAhead = 48 / Vectors;
-  for (Index fetched = product.prefetch ? product.starts[begin] : 0; begin < end; ++begin) {
-    const Index due =
-        product.prefetch ? least(product.starts[begin + 1] + kAhead, product.starts[end]) : 0;
-    for (; fetched < due; ++fetched) {
-      const Real* line = product.x + col + product.columns[fetched] * product.cols;
-      for (int v = 0; v < Vectors; ++v) __builtin_prefetch(line + v * kLanes<Real>, 0, 2);
-    }
-    multiply_sparse_rows<Real, 1, Vectors, Placed>(product, col, last, begin);
-  }
-}
-
-template <class Real, bool Placed>
-void multiply_sparse_columns(const SparseProduct<Real>& product, Index begin, Index end) {
-  for (Index col = 0; col < product.cols; col += 4 * kLanes<Real>) {
-    switch ((product.cols - col - 1) / kLanes<Real>) {
-      case 0:
-        multiply_sparse<Real, 1, Placed>(product, col, begin, end);
-        break;
-      case 1:
-        multiply_sparse<Real, 2, Placed>(product, col, begin, end);
-        break;
-      case 2:
-        multiply_sparse<Real, 3, Placed>(product, col, begin, end);
-        break;
-      default:
-        multiply_sparse<Real, 4, Placed>(product, col, begin, end);
-    }
-  }
-}
-
 }  // namespace
 
 template <class Real>
@@ -266,28 +180,6 @@ void LensProducts<Real>::dense_product(const DenseProduct<Real>& product) {
       } else if constexpr (kMostVectors == 4) {
         vectors == 2 ? multiply_panel<Real, 2>(panel) : multiply_panel<Real, 3>(panel);
       }
-    }
-  }
-}
-
-template <class Real>
-void LensProducts<Real>::sparse_product(const SparseProduct<Real>& product, Index begin,
-                                        Index end) {
-  if (product.places != nullptr) return multiply_sparse_columns<Real, true>(product, begin, end);
-  multiply_sparse_columns<Real, false>(product, begin, end);
-}
-
-template <class Real>
-void LensProducts<Real>::pattern_dots(const std::int32_t* starts, const std::int32_t* columns,
-                                      const Real* a, const Real* b, Index cols, Real* out,
-                                      Index begin, Index end) {
-  for (Index row = begin; row < end; ++row) {
-    for (Index k = starts[row]; k < starts[row + 1]; ++k) {
-      Lanes<Real> sum{};
-      for_vectors<Real>(cols, [&](Index j, auto part) {
-        sum = fused(part.get(a + row * cols + j), part.get(b + columns[k] * cols + j), sum);
-      });
-      out[k] += lane_sum(sum);
     }
   }
 }

@@ -11,6 +11,7 @@
 
 #include "lens/schedule.hpp"
 #include "lens/shapes.hpp"
+#include "lens/sparse_pattern.hpp"
 #include "linalg/lens_kernels.hpp"
 
 // What the code of a primitive sees when it runs.
@@ -18,28 +19,6 @@ namespace cofacet::nn::detail {
 
 using cofacet::detail::for_blocks;
 using cofacet::detail::lens_kernels;
-
-/// Makes room without keeping the contents, and with some to spare if it has to grow again.
-template <class Item>
-Item* room(Buffer<Item>& buffer, Index count) {
-  if (std::ssize(buffer) < count) {
-    const Index size = buffer.empty() ? count : count + count / 4;
-    buffer = Buffer<Item>();
-    buffer.resize(size);
-  }
-  return buffer.data();
-}
-
-/// Where the entries of a sparse matrix are, and what products derive from that when they need it.
-struct SparsePattern {
-  Buffer<SparseIndex> starts, columns;
-  bool has_transpose = false;
-  Buffer<SparseIndex> column_starts, rows;
-  Buffer<SparseIndex> places;  ///< Of each entry of the transpose among the matrix's own.
-  /// For the matrix and for its transpose, kernels::SparseProduct::order.
-  std::array<Buffer<SparseIndex>, 2> orders;
-  std::array<bool, 2> has_order{};
-};
 
 /// The state of one step.
 template <class Real>
@@ -59,6 +38,9 @@ struct Slot {
   std::optional<SparseCholesky> factor;
   /// For a fixed sparse matrix: nothing yet, or its transpose's values, or none as it is symmetric.
   std::optional<Buffer<Real>> transposed_values;
+  /// For its slices and its transpose's: the values, and the entries' numbers before pruning.
+  std::array<Buffer<Real>, 2> sliced_values;
+  std::array<Buffer<SparseIndex>, 2> sliced_origins;
 
   [[nodiscard]] Index rows() const { return shape->rows; }
   [[nodiscard]] Index cols() const { return shape->cols; }
@@ -114,9 +96,10 @@ struct Entrywise {
   static void forward(const Call<Real>& call);
   static void reverse(const Call<Real>& call);
 
-  /// The step's Finishing, for the kernel.
-  [[nodiscard]] static kernels::Finish<Real> finishing(const Call<Real>& call);
-  /// Applies it to `from`, giving the step's value.
+  /// One of the step's Finishings, for the kernel.
+  [[nodiscard]] static kernels::Finish<Real> finishing(const Call<Real>& call,
+                                                       const Finishing& finishing);
+  /// Applies the step's own to `from`, giving the step's value.
   static void finish(const Call<Real>& call, const Real* from);
   /// Pulls the step's gradient back through it, in place.
   static void unfinish(const Call<Real>& call);
@@ -138,6 +121,12 @@ struct Products {
   static void forward(const Call<Real>& call);  ///< With the step's Finishing.
   static void reverse(const Call<Real>& call);
 };
+
+/// out (+)= a x or a' x, where `a` is the call's first input, which is sparse. With `finish`, the
+/// step's Finishing follows.
+template <class Real>
+void multiply_sparse(const Call<Real>& call, bool transposed, Strided<Real> x, Real* out,
+                     bool accumulate, bool finish);
 
 template <class Real>
 struct Reductions {
@@ -169,6 +158,24 @@ struct Customs {
   static void forward(const Call<Real>& call);
   static void reverse(const Call<Real>& call);
 };
+
+/// Calls `multiply(begin, end)` on ranges that cover the step's rows, cut at a `multiple`, and
+/// finishes each while it is still in cache.
+template <class Real, class Multiply>
+void multiply_and_finish(const Call<Real>& call, Index work, Index multiple,
+                         const Multiply& multiply) {
+  const kernels::Finish<Real> finishing = Entrywise<Real>::finishing(call, call.step.finishing);
+  const Index block =
+      ceil_div(std::max<Index>(4096 / (call.out.cols() + 1), 96), multiple) * multiple;
+  const auto run = [&](Index begin, Index end) {
+    for (; begin < end; begin += block) {
+      const Index stop = std::min(end, begin + block);
+      multiply(begin, stop);
+      call.kernels.finish(finishing, call.out.value, call.out.value, begin, stop);
+    }
+  };
+  for_blocks(call.out.rows(), work, call.monitor, run, multiple);
+}
 
 /// For a step whose value is the memory of one of its inputs, that input's place; otherwise -1.
 [[nodiscard]] constexpr Index viewed_input(Op op) {

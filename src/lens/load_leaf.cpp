@@ -23,8 +23,7 @@ Index load_sparse(const Datum& datum, const std::span<const Index>* rows, Slot<R
     throw OutOfMemory(concat("A batch of ", entries, " entries is too large. Use fewer rows."));
   }
   SparsePattern& pattern = *(slot.pattern = &slot.own_pattern);
-  pattern.has_transpose = false;
-  pattern.has_order = {};
+  pattern.forget_all();
   slot.factor.reset();
   slot.value = room(slot.notes, entries);
   SparseIndex* columns = room(pattern.columns, entries);

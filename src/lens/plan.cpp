@@ -239,6 +239,7 @@ std::string Plan::describe() const {
     if (detail::is_leaf(step.op) && step.op != Op::constant) text += concat(" '", step.label, "'");
     for (const Index input : step.inputs) text += concat(" %", input);
     const detail::Finishing& finishing = step.finishing;
+    if (step.entry_dropout.any()) text += ", dropout of entries";
     if (finishing.bias) text += ", bias";
     if (finishing.activation && *finishing.activation != step.op) {
       text += concat(", ", op_name(*finishing.activation));

@@ -57,8 +57,8 @@ Index finished_rows(const ValueShape& shape) {
 }  // namespace
 
 template <class Real>
-kernels::Finish<Real> Entrywise<Real>::finishing(const Call<Real>& call) {
-  const Finishing& finishing = call.step.finishing;
+kernels::Finish<Real> Entrywise<Real>::finishing(const Call<Real>& call,
+ const Finishing& finishing) {
   return {.cols = call.step.shape.kind == ValueKind::sparse ? 1 : call.out.cols(),
           .bias = finishing.bias ? call.slots[call.step.inputs.back()].value : nullptr,
           .activation = activation_of(finishing.activation.value_or(Op::typed)),
@@ -72,7 +72,7 @@ kernels::Finish<Real> Entrywise<Real>::finishing(const Call<Real>& call) {
 
 template <class Real>
 void Entrywise<Real>::finish(const Call<Real>& call, const Real* from) {
-  const kernels::Finish<Real> job = finishing(call);
+  const kernels::Finish<Real> job = finishing(call, call.step.finishing);
   for_blocks(
       finished_rows(call.step.shape), call.out.size() / 2, call.monitor,
       [&](Index begin, Index end) { call.kernels.finish(job, from, call.out.value, begin, end); });
@@ -80,7 +80,7 @@ void Entrywise<Real>::finish(const Call<Real>& call, const Real* from) {
 
 template <class Real>
 void Entrywise<Real>::unfinish(const Call<Real>& call) {
-  const kernels::Finish<Real> job = finishing(call);
+  const kernels::Finish<Real> job = finishing(call, call.step.finishing);
   const Real* at = job.activation >= Activation::log ? call.in(0).value : call.out.value;
   for_blocks(finished_rows(call.step.shape), call.out.size() / 3, call.monitor,
              [&](Index begin, Index end) {

@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numeric>
 
 #include <cofacet/core/errors.hpp>
 #include <cofacet/linalg/dense_product.hpp>
@@ -17,120 +16,14 @@ Strided<Real> matrix(const Real* data, const Slot<Real>& like, bool transposed =
   return transposed ? plain.transposed() : plain;
 }
 
-void transpose_pattern(SparsePattern& pattern, const ValueShape& shape) {
-  SparseIndex* starts = room(pattern.column_starts, shape.cols + 2);
-  SparseIndex* rows = room(pattern.rows, shape.entries);
-  SparseIndex* places = room(pattern.places, shape.entries);
-  std::fill_n(starts, shape.cols + 2, 0);
-  for (Index k = 0; k < shape.entries; ++k) ++starts[pattern.columns[k] + 2];
-  std::partial_sum(starts, starts + shape.cols + 2, starts);
-  for (SparseIndex row = 0; row < shape.rows; ++row) {
-    for (SparseIndex k = pattern.starts[row], end = pattern.starts[row + 1]; k < end; ++k) {
-      const SparseIndex to = starts[pattern.columns[k] + 1]++;
-      rows[to] = row;
-      places[to] = k;
-    }
-  }
-  pattern.has_transpose = true;
-}
-
-constexpr Index kOrderedRows = 240;
-constexpr std::size_t kCacheBytes = std::size_t{16} << 20;
-
-/// Sorts each run of kOrderedRows rows by length, by counting.
-void order_rows(const SparseIndex* starts, Index rows, SparseIndex* order) {
-  constexpr SparseIndex kLongest = 127;
-  for (Index first = 0; first < rows; first += kOrderedRows) {
-    const Index end = std::min(rows, first + kOrderedRows);
-    const auto length = [&](Index row) {
-      return std::min(starts[row + 1] - starts[row], kLongest);
-    };
-    std::array<SparseIndex, kLongest + 2> places{};
-    for (Index row = first; row < end; ++row) ++places[length(row) + 1];
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    for (Index row = first; row < end; ++row) {
-      order[first + places[length(row)]++] = static_cast<SparseIndex>(row);
-    }
-  }
-}
-
-/// The values of the transpose, or none if the matrix is its own.
-template <class Real>
-Buffer<Real> transpose_values(const Slot<Real>& a) {
-  const SparsePattern& pattern = *a.pattern;
-  Buffer<Real> values(a.size());
-  for (Index k = 0; k < a.size(); ++k) values[k] = a.value[pattern.places[k]];
-  const auto same = [](const auto* x, const auto* y, Index count) {
-    return std::equal(x, x + count, y);
-  };
-  const bool symmetric = a.rows() == a.cols() &&
-                         same(pattern.starts.data(), pattern.column_starts.data(), a.rows() + 1) &&
-                         same(pattern.columns.data(), pattern.rows.data(), a.size()) &&
-                         same(a.value, values.data(), a.size());
-  return symmetric ? Buffer<Real>() : std::move(values);
-}
-
-/// The first input of a call, or its transpose, as the left factor of a sparse product.
-template <class Real>
-kernels::SparseProduct<Real> sparse_factor(const Call<Real>& call, bool transposed) {
-  Slot<Real>& a = call.in(0);
-  SparsePattern& pattern = *a.pattern;
-  kernels::SparseProduct<Real> product{};
-  product.starts = pattern.starts.data();
-  product.columns = pattern.columns.data();
-  product.values = a.value;
-  if (!transposed) return product;
-  if (!pattern.has_transpose) transpose_pattern(pattern, *a.shape);
-  if (const PlanStep& source = call.steps[call.step.inputs[0]];
-      source.learned || source.rebindable) {
-    product.places = pattern.places.data();
-  } else {
-    if (!a.transposed_values) a.transposed_values = transpose_values(a);
-    if (a.transposed_values->empty() && a.size() > 0) return product;
-    product.values = a.transposed_values->data();
-  }
-  product.starts = pattern.column_starts.data();
-  product.columns = pattern.rows.data();
-  return product;
-}
-
 /// out (+)= a x or a' x, where `a` is the call's first input, of any kind.
 template <class Real>
 void multiply_left(const Call<Real>& call, bool transposed, Strided<Real> x, Real* out,
                    bool accumulate, bool finish) {
   const Slot<Real>& a = call.in(0);
   const Index rows = transposed ? a.cols() : a.rows();
-  const kernels::Finish<Real> finishing = Entrywise<Real>::finishing(call);
-  // Blocks of rows are finished while they are still in the first cache.
-  const auto by_rows = [&](Index work, Index multiple, const auto& multiply) {
-    const Index block =
-        finish ? ceil_div(std::max<Index>(4096 / (x.cols + 1), 96), multiple) * multiple : rows;
-    const auto run = [&](Index begin, Index end) {
-      for (; begin < end; begin += block) {
-        const Index stop = std::min(end, begin + block);
-        multiply(begin, stop);
-        if (finish) call.kernels.finish(finishing, out, out, begin, stop);
-      }
-    };
-    for_blocks(rows, work, call.monitor, run, multiple);
-  };
   if (a.shape->kind == ValueKind::sparse) {
-    kernels::SparseProduct<Real> product = sparse_factor(call, transposed);
-    product.x = x.data;
-    product.out = out;
-    product.cols = x.cols;
-    product.accumulate = accumulate;
-    product.prefetch = x.rows * x.cols * sizeof(Real) > kCacheBytes;
-    const bool has_short_rows = !product.prefetch && vectors_in(a.size(), x.cols) < 256 * rows;
-    if (has_short_rows) {
-      const int side = product.starts == a.pattern->starts.data() ? 0 : 1;
-      SparseIndex* order = room(a.pattern->orders[side], rows);
-      if (!std::exchange(a.pattern->has_order[side], true)) order_rows(product.starts, rows, order);
-      product.order = order;
-    }
-    return by_rows(
-        vectors_in(2 * a.size() + 8 * rows, x.cols), has_short_rows ? kOrderedRows : 1,
-        [&](Index begin, Index end) { call.kernels.sparse_product(product, begin, end); });
+    return multiply_sparse(call, transposed, x, out, accumulate, finish);
   }
   if (a.shape->kind == ValueKind::map) {
     const Matrix result = (transposed ? a.maps->transposed : a.maps->apply)(
@@ -143,7 +36,8 @@ void multiply_left(const Call<Real>& call, bool transposed, Strided<Real> x, Rea
       out[i] = (accumulate ? out[i] : 0) + static_cast<Real>(result.values()[i]);
     }
   } else if (finish && x.col_step == 1 && x.rows * x.cols <= 8192) {
-    return by_rows(vectors_in(rows * (x.rows + 16) / 2, x.cols), 24, [&](Index begin, Index end) {
+    const Index work = vectors_in(rows * (x.rows + 16) / 2, x.cols);
+    return multiply_and_finish(call, work, 24, [&](Index begin, Index end) {
       const Strided<Real> block{a.value + begin * a.cols(), end - begin, a.cols()};
       call.kernels.dense_product(product_of(block, x, out + begin * x.cols, false));
     });
@@ -163,10 +57,12 @@ void pull_into_left(const Call<Real>& call, Strided<Real> left, Strided<Real> ri
                          call.monitor);
   }
   Real* sums = a.sum();
-  for_blocks(a.rows(), vectors_in(8 * a.size(), left.cols), call.monitor,
+  const SparseIndex* rows = a.pattern->entry_rows(a.rows());
+  const SparseIndex* columns = a.pattern->columns.data();
+  for_blocks(a.size(), vectors_in(4 * a.size(), left.cols), call.monitor,
              [&](Index begin, Index end) {
-               call.kernels.pattern_dots(a.pattern->starts.data(), a.pattern->columns.data(),
-                                         left.data, right.data, left.cols, sums, begin, end);
+               call.kernels.pattern_dots(rows + begin, columns + begin, left.data, right.data,
+                                         left.cols, sums + begin, end - begin);
              });
 }
 

@@ -121,16 +121,13 @@ void find_top_rows(const Call<Real>& call, SparseIndex* top) {
   }
 }
 
-void number_segments(const SparseIndex* offsets, Index count, SparseIndex* ids) {
-  for (SparseIndex g = 0; g < count; ++g) std::fill(ids + offsets[g], ids + offsets[g + 1], g);
-}
-
 template <class Real>
 const SparseIndex* find_integers(const Call<Real>& call) {
   const Slot<Real>& x = call.in(0);
   const Op op = call.step.op;
   if (op == Op::entry_columns) return x.pattern->columns.data();
   if (op == Op::row_segments) return x.pattern->starts.data();
+  if (op == Op::entry_rows) return x.pattern->entry_rows(x.rows());
   SparseIndex* out = room(call.out.own_integers, call.out.rows() + 1);
   if (op == Op::top_k) {
     find_top_rows(call, out);
@@ -138,7 +135,7 @@ const SparseIndex* find_integers(const Call<Real>& call) {
     for (Index g = 0; g <= call.out.rows(); ++g)
       out[g] = static_cast<SparseIndex>(g * call.number(0));
   } else {
-    number_segments(op == Op::segment_ids ? x.integers : x.pattern->starts.data(), x.rows(), out);
+    number_segments(x.integers, x.rows(), out);
   }
   return out;
 }

@@ -73,7 +73,7 @@ class Convolution {
 
   void forward() const {
     if (padded_size_ != image_size_) room(call_.out.notes, images_ * padded_size_);
-    const kernels::Finish<Real> finishing = Entrywise<Real>::finishing(call_);
+    const kernels::Finish<Real> finishing = Entrywise<Real>::finishing(call_, call_.step.finishing);
     Real* const out = call_.out.value;
     for_blocks(
         images_, work_, call_.monitor,

@@ -222,10 +222,19 @@ bool absorb(PlanStep& host, PlanStep& next, const std::vector<PlanStep>& steps) 
   return true;
 }
 
+bool drops_fixed_entries(const PlanStep& step, const std::vector<PlanStep>& steps) {
+  return step.op == Op::dropout && step.shape.kind == ValueKind::sparse &&
+         is_leaf(steps[step.inputs[0]].op) && steps[step.inputs[0]].is_fixed();
+}
+
 void fuse(Schedule& schedule) {
   std::vector<PlanStep>& steps = schedule.steps;
   const std::vector<Index> readers = schedule.readers();
   for (PlanStep& next : steps) {
+    if (next.op == Op::matmul && drops_fixed_entries(steps[next.inputs[0]], steps)) {
+      next.entry_dropout = steps[next.inputs[0]].finishing;
+      next.inputs[0] = steps[next.inputs[0]].inputs[0];
+    }
     if (next.inputs.empty() || readers[next.inputs[0]] != 1) continue;
     PlanStep& host = steps[next.inputs[0]];
     if (absorb(host, next, steps)) next = std::move(host);
@@ -270,7 +279,7 @@ void Schedule::tidy() {
   std::vector<ValueShape> scratch;
   const auto emit = [&](PlanStep& step) {
     if (!is_leaf(step.op)) {
-      step.learned = step.finishing.rate > 0;
+      step.learned = step.finishing.rate > 0 || step.entry_dropout.any();
       step.rebindable = step.differentiable = false;
     }
     for (Index place = 0; place < std::ssize(step.inputs); ++place) {

@@ -49,6 +49,23 @@ struct SparseProduct {
   bool accumulate;
 };
 
+/// A slice is this many rows of like length, whose entries come in turns and are padded with zeros.
+inline constexpr Index kSliceRows = 8;
+/// In the second place of a slice's rows: the entries all belong to the row in the first place.
+inline constexpr std::int32_t kSharedRow = -2;
+
+/// A SparseProduct whose `a` is in slices (Kreutzer et al. 2014).
+template <class Real>
+struct SlicedProduct {
+  const Index* starts;       ///< The first entry of each slice.
+  const std::int32_t* rows;  ///< kSliceRows for each slice; -1 stands for none.
+  const std::int32_t* columns;
+  const Real* x;
+  Real* out;
+  Index cols;
+  bool accumulate;
+};
+
 /// The derivative is a function of the result, except from `log` on, where it needs the argument.
 enum class Activation : std::uint8_t {
   none,
@@ -125,9 +142,12 @@ struct LensKernels {
   void (*dense_product)(const DenseProduct<Real>& product);
   /// The rows [begin, end), here and below.
   void (*sparse_product)(const SparseProduct<Real>& product, Index begin, Index end);
-  /// out[k] += (row i of a) . (row j of b), for each entry k at (i, j).
-  void (*pattern_dots)(const std::int32_t* starts, const std::int32_t* columns, const Real* a,
-                       const Real* b, Index cols, Real* out, Index begin, Index end);
+  /// The slices [begin, end), whose entries alone are in `values`.
+  void (*sliced_product)(const SlicedProduct<Real>& product, const Real* values, Index begin,
+                         Index end);
+  /// out[k] += (row i of a) . (row j of b), for `count` entries k at (i, j).
+  void (*pattern_dots)(const std::int32_t* rows, const std::int32_t* columns, const Real* a,
+                       const Real* b, Index cols, Real* out, Index count);
 
   /// `in` may be `out`.
   void (*finish)(const Finish<Real>& finish, const Real* in, Real* out, Index begin, Index end);
