@@ -76,27 +76,33 @@ void spin_until(const Condition& condition) {
   while (!condition() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
+/// The pool's mutex is held for nanoseconds, while waking from a sleep on it takes microseconds.
+void acquire(std::unique_lock<std::mutex>& lock) {
+  spin_until([&] { return lock.try_lock(); });
+  if (!lock.owns_lock()) lock.lock();
+}
+
 class Pool {
  public:
   /// Runs the job on this thread, and on up to `helpers` others unless they are busy.
   void run(Job& job, int helpers) {
     if (busy_.exchange(true)) return job.work(0);
-    {
-      const std::lock_guard lock(mutex_);
-      start_threads(helpers);
-      job_ = &job;
-      seats_ = helpers;
-      ++generation_;
-    }
+    std::unique_lock lock(mutex_, std::defer_lock);
+    acquire(lock);
+    start_threads(helpers);
+    job_ = &job;
+    seats_ = helpers;
+    ++generation_;
+    lock.unlock();
     posted_.notify_all();
     serving_pool = true;
     job.work(0);
     serving_pool = false;
-    std::unique_lock lock(mutex_);
+    acquire(lock);
     seats_ = 0;
     lock.unlock();
     spin_until([&] { return working_ == 0; });
-    lock.lock();
+    acquire(lock);
     while (!left_.wait_for(lock, std::chrono::milliseconds(20), [&] { return working_ == 0; })) {
       lock.unlock();
       job.poll();
@@ -118,7 +124,8 @@ class Pool {
     serving_pool = true;
     for (Index seen = 0;;) {
       spin_until([&] { return generation_ != seen; });
-      std::unique_lock lock(mutex_);
+      std::unique_lock lock(mutex_, std::defer_lock);
+      acquire(lock);
       posted_.wait(lock, [&] { return generation_ != seen; });
       seen = generation_;
       if (seats_ == 0) continue;
@@ -127,7 +134,7 @@ class Pool {
       ++working_;
       lock.unlock();
       job.work(worker);
-      lock.lock();
+      acquire(lock);
       --working_;
       left_.notify_one();
     }

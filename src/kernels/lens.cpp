@@ -19,9 +19,10 @@ void combine_by(const Combination<Real> job, const Function& function) {
     const Real* a = job.a.data + row * job.a.row_step;
     const Real* b = job.b.data + row * job.b.row_step;
     Real* out = job.out + row * job.out_step + j;
-    const Lanes<Real> result =
-        job.factor * function(job.a.col_step == 0 ? spread(*a) : part.get(a + j),
-                              job.b.col_step == 0 ? spread(*b) : part.get(b + j));
+    using Vector = typename decltype(part)::Vector;
+    const Vector result =
+        job.factor * function(job.a.col_step == 0 ? *a - Vector{} : part.get(a + j),
+                              job.b.col_step == 0 ? *b - Vector{} : part.get(b + j));
     part.put(out, job.accumulate ? part.get(out) + result : result);
   });
 }
@@ -79,7 +80,7 @@ void gather_rows(const Real* x, const std::int32_t* indices, Index count, Index 
   }
   for_row_vectors<Real>(count, cols, [=](Index i, Index j, auto part) {
     const Index from = indices[i] * cols;
-    part.put(out + i * cols + j, from < 0 ? Lanes<Real>{} : part.get(x + from + j));
+    part.put(out + i * cols + j, from < 0 ? typename decltype(part)::Vector{} : part.get(x + from + j));
   });
 }
 

@@ -126,7 +126,7 @@ void scale_by_slope(const Finish<Real>& finish, const Real* at, Real* gradient, 
     case Activation::affine:
       return each([=](Vector /*y*/, Vector g) { return first * g; });
     case Activation::relu:
-      return each([=](Vector y, Vector g) { return y > 0 ? g : zero; });
+      return each([=, scale = 1 / keep](Vector y, Vector g) { return y > 0 ? scale * g : zero; });
     case Activation::leaky_relu:
       return each([=](Vector y, Vector g) { return y > 0 ? g : first * g; });
     case Activation::elu:
@@ -256,7 +256,10 @@ void LensFinishes<Real>::unfinish(const Finish<Real>& finish, const Real* at, Re
   if (cols == 0) return;
   for (const Index block = block_rows<Real>(cols); begin < end; begin += block) {
     const Index rows = least(block, end - begin);
-    if (finish.drop_below != 0) drop(finish, gradient, gradient, begin, begin + rows);
+    // After relu, the zeros of the result show what was dropped.
+    if (finish.drop_below != 0 && finish.activation != Activation::relu) {
+      drop(finish, gradient, gradient, begin, begin + rows);
+    }
     scale_by_slope(finish, at + begin * cols, gradient + begin * cols, rows * cols);
   }
 }

@@ -60,11 +60,12 @@ class Part {
 #endif
 };
 
-/// A whole vector, with the methods of a Part.
-template <class Real>
+/// A whole vector, perhaps a shorter one, with the methods of a Part.
+template <class Real, int Bytes = kBytes>
 struct Whole {
-  Lanes<Real> get(const Real* from) const { return load<Lanes<Real>>(from); }
-  void put(Real* to, Lanes<Real> vector) const { store(to, vector); }
+  using Vector [[gnu::vector_size(Bytes)]] = Real;
+  Vector get(const Real* from) const { return load<Vector>(from); }
+  void put(Real* to, Vector vector) const { store(to, vector); }
 };
 
 /// Calls `body(offset, part)` for the vectors that cover `count` numbers.
@@ -76,41 +77,36 @@ template <class Real, class Body>
 }
 
 #if defined(__AVX512F__)
-/// A Part within the first 16 or 32 bytes. Masked lanes are not free: they still split cache lines,
+/// A Part of half a vector. Lanes that are only masked are not free: they still split cache lines,
 /// and wait for the stores to the rows beside.
-template <class Real, int Bytes>
-class Narrow {
+template <class Real>
+class ShortPart {
  public:
-  explicit Narrow(Index count) : mask_(_bzhi_u32(0xFF, count * sizeof(Real) / 4)) {}
-
-  Lanes<Real> get(const Real* from) const {
-    if constexpr (Bytes == 16) {
-      return Lanes<Real>(_mm512_zextps128_ps512(_mm_maskz_loadu_ps(mask_, from)));
-    } else {
-      return Lanes<Real>(_mm512_insertf32x8(Floats{}, _mm256_maskz_loadu_ps(mask_, from), 0));
-    }
-  }
-  void put(Real* to, Lanes<Real> vector) const {
-    const auto all = Floats(vector);
-    if constexpr (Bytes == 16) {
-      _mm_mask_storeu_ps(to, mask_, __builtin_shufflevector(all, all, 0, 1, 2, 3));
-    } else {
-      _mm256_mask_storeu_ps(to, mask_, __builtin_shufflevector(all, all, 0, 1, 2, 3, 4, 5, 6, 7));
-    }
-  }
+  using Vector [[gnu::vector_size(32)]] = Real;
+  explicit ShortPart(Index count) : mask_(_bzhi_u32(0xFF, count * sizeof(Real) / 4)) {}
+  Vector get(const Real* from) const { return Vector(_mm256_maskz_loadu_ps(mask_, from)); }
+  void put(Real* to, Vector vector) const { _mm256_mask_storeu_ps(to, mask_, __m256(vector)); }
 
  private:
   __mmask8 mask_;
 };
+
+inline __m256 fused(__m256 a, __m256 b, __m256 c) { return _mm256_fmadd_ps(a, b, c); }
+inline __m256d fused(__m256d a, __m256d b, __m256d c) { return _mm256_fmadd_pd(a, b, c); }
+#endif
+#if defined(__AVX2__)
+inline __m128 fused(__m128 a, __m128 b, __m128 c) { return _mm_fmadd_ps(a, b, c); }
+inline __m128d fused(__m128d a, __m128d b, __m128d c) { return _mm_fmadd_pd(a, b, c); }
 #endif
 
 /// Calls `body(part)` with the cheapest part of `count` lanes, at most a vector's.
 template <class Real, class Body>
 [[gnu::always_inline]] inline void with_part(Index count, const Body& body) {
   if (count == kLanes<Real>) return body(Whole<Real>{});
+  if (count * sizeof(Real) == 16) return body(Whole<Real, 16>{});
 #if defined(__AVX512F__)
-  if (count * sizeof(Real) <= 16) return body(Narrow<Real, 16>(count));
-  if (count * sizeof(Real) <= 32) return body(Narrow<Real, 32>(count));
+  if (count * sizeof(Real) == 32) return body(Whole<Real, 32>{});
+  if (count * sizeof(Real) < 32) return body(ShortPart<Real>(count));
 #endif
   body(Part<Real>(count));
 }

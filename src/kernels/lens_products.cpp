@@ -67,6 +67,9 @@ template <class Real, int Vectors>
   Index row = 0;
   for (; row + kRows <= panel.rows; row += kRows)
     multiply_tile<Real, kRows, Vectors>(panel, row, kRows);
+  if (Vectors == 1 && panel.rows - row > 4) {  // Four sums alone would wait for each other.
+    return multiply_tile<Real, kRows, Vectors>(panel, row, panel.rows - row);
+  }
   for (; row < panel.rows; row += 4) {
     multiply_tile<Real, 4, Vectors>(panel, row, least(4, panel.rows - row));
   }

@@ -89,23 +89,21 @@ void multiply_sparse_columns(const SparseProduct<Real>& product, Index begin, In
   }
 }
 
-/// Whole vectors and then one `last`, from column `col` of the slices [begin, end).
+/// Whole vectors and then one `last`, of each row of the slices [begin, end).
 template <class Real, int Vectors, class Last>
 [[gnu::noinline]] void multiply_slices(const SlicedProduct<Real> product, const Real* values,
-                                       Index col, const Last last, Index begin, Index end) {
-  using Vector = Lanes<Real>;
+                                       const Last last, Index begin, Index end) {
+  using Vector = typename Last::Vector;
   constexpr int kRows = kBytes == 64 ? kSliceRows : kSliceRows / Vectors;  // To fit the registers.
   const auto get = [=](const Real* line, int v) {
     return v + 1 < Vectors ? load<Vector>(line + v * kLanes<Real>)
                            : last.get(line + v * kLanes<Real>);
   };
   const auto put = [=](Index row, int v, Vector sum, bool accumulate) {
-    Real* const line = product.out + row * product.cols + col;
+    Real* const line = product.out + row * product.cols;
     if (accumulate) sum += get(line, v);
     v + 1 < Vectors ? store(line + v * kLanes<Real>, sum) : last.put(line + v * kLanes<Real>, sum);
   };
-  const char* const x = reinterpret_cast<const char*>(product.x + col);
-  const Index row_bytes = product.cols * Index{sizeof(Real)};
   const std::int32_t* columns = product.columns + product.starts[begin];
   for (Index slice = begin; slice < end; ++slice) {
     const Index entries = product.starts[slice + 1] - product.starts[slice];
@@ -115,8 +113,8 @@ template <class Real, int Vectors, class Last>
       for (Index k = first; k < entries; k += kSliceRows) {
 #pragma GCC unroll 8
         for (int r = 0; r < kRows; ++r) {
-          const Vector factor = spread(values[k + r]);
-          const auto* line = reinterpret_cast<const Real*>(x + columns[k + r] * row_bytes);
+          const Vector factor = values[k + r] - Vector{};
+          const Real* line = product.x + columns[k + r] * product.cols;
 #pragma GCC unroll 2
           for (int v = 0; v < Vectors; ++v) sums[r][v] = fused(factor, get(line, v), sums[r][v]);
         }
@@ -159,6 +157,34 @@ Vector pair_sums(Vector a, Vector b) {
   return every_other.template operator()<0>() + every_other.template operator()<1>();
 }
 
+/// Over one part of the rows. It takes as many entries at a time as that has lanes.
+template <class Real, class Piece>
+void add_dots(const std::int32_t* rows, const std::int32_t* columns, const Real* a, const Real* b,
+              Index cols, Real* out, Index count, const Piece part) {
+  using Vector = typename Piece::Vector;
+  constexpr int kCount = sizeof(Vector) / sizeof(Real);
+  const auto terms = [=](Index k) {
+    return part.get(a + rows[k] * cols) * part.get(b + columns[k] * cols);
+  };
+  Index first = 0;
+  for (; first + kCount <= count; first += kCount) {
+    Vector sums[kCount];
+#pragma GCC unroll 16
+    for (int i = 0; i < kCount; ++i) sums[i] = terms(first + i);
+#pragma GCC unroll 4
+    for (int left = kCount / 2; left > 0; left /= 2) {
+#pragma GCC unroll 8
+      for (Index i = 0; i < left; ++i) sums[i] = pair_sums(sums[2 * i], sums[2 * i + 1]);
+    }
+    store(out + first, load<Vector>(out + first) + sums[0]);
+  }
+  for (; first < count; ++first) {
+    Vector sum = terms(first);
+    for (int left = kCount / 2; left > 0; left /= 2) sum = pair_sums(sum, sum);
+    out[first] += sum[0];
+  }
+}
+
 }  // namespace
 
 template <class Real>
@@ -171,42 +197,36 @@ void LensSparse<Real>::sparse_product(const SparseProduct<Real>& product, Index 
 template <class Real>
 void LensSparse<Real>::sliced_product(const SlicedProduct<Real>& product, const Real* values,
                                       Index begin, Index end) {
+  const auto from = [&](Index col) {
+    SlicedProduct<Real> rest = product;
+    rest.x += col;
+    rest.out += col;
+    return rest;
+  };
   Index col = 0;
   for (; col + 2 * kLanes<Real> <= product.cols; col += 2 * kLanes<Real>) {
-    multiply_slices<Real, 2>(product, values, col, Whole<Real>{}, begin, end);
+    multiply_slices<Real, 2>(from(col), values, Whole<Real>{}, begin, end);
   }
   for (; col < product.cols; col += kLanes<Real>) {
     with_part<Real>(least(product.cols - col, kLanes<Real>), [&](auto part) {
-      multiply_slices<Real, 1>(product, values, col, part, begin, end);
+      multiply_slices<Real, 1>(from(col), values, part, begin, end);
     });
   }
 }
 
-// A vector's worth of entries at a time, whose lanes are summed together.
 template <class Real>
 void LensSparse<Real>::pattern_dots(const std::int32_t* rows, const std::int32_t* columns,
                                     const Real* a, const Real* b, Index cols, Real* out,
                                     Index count) {
-  constexpr int kCount = kLanes<Real>;
-  for_vectors<Real>(count, [=](Index first, auto entries) {
-    Lanes<Real> sums[kCount] = {};
-    for (Index col = 0; col < cols; col += kCount) {
-      with_part<Real>(least(cols - col, kCount), [&](auto part) __attribute__((always_inline)) {
-#pragma GCC unroll 16
-        for (int i = 0; i < kCount; ++i) {
-          const Index k = least(first + i, count - 1);
-          sums[i] = fused(part.get(a + rows[k] * cols + col), part.get(b + columns[k] * cols + col),
-                          sums[i]);
-        }
+  constexpr Index kBlock = 64;  // Their rows stay in cache from one part to the next.
+  for (Index k = 0; k < count; k += kBlock) {
+    for (Index col = 0; col < cols; col += kLanes<Real>) {
+      with_part<Real>(least(cols - col, kLanes<Real>), [&](auto part) {
+        add_dots(rows + k, columns + k, a + col, b + col, cols, out + k, least(kBlock, count - k),
+                 part);
       });
     }
-#pragma GCC unroll 4
-    for (int left = kCount / 2; left > 0; left /= 2) {
-#pragma GCC unroll 8
-      for (Index i = 0; i < left; ++i) sums[i] = pair_sums(sums[2 * i], sums[2 * i + 1]);
-    }
-    entries.put(out + first, entries.get(out + first) + sums[0]);
-  });
+  }
 }
 
 template struct LensSparse<float>;

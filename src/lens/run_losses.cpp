@@ -97,15 +97,17 @@ void cross_entropy_forward(const Call<Real>& call) {
   const Slot<Real>* weights = weights_of(call);
   SparseIndex* listed = room(call.out.own_integers, z.rows() + 1) + 1;
   SparseIndex count = 0;
-  double weight = 0;
-  for (SparseIndex row = 0; row < z.rows(); ++row) {
-    if (labels[row] < 0 || (weights != nullptr && weights->value[row] == 0)) continue;
+  for (SparseIndex row = 0, rows = static_cast<SparseIndex>(z.rows()); row < rows; ++row) {
+    listed[count] = row;
+    count += labels[row] >= 0 && (weights == nullptr || weights->value[row] != 0) ? 1 : 0;
+  }
+  double weight = weights == nullptr ? count : 0;
+  for (const SparseIndex row : std::span(listed, count)) {
     if (labels[row] >= cols) {
       reject("there is a label ", labels[row], ", but only ", cols,
              " columns. Give the last layer one output for each class.");
     }
-    listed[count++] = row;
-    weight += weights != nullptr ? weights->value[row] : 1;
+    if (weights != nullptr) weight += weights->value[row];
   }
   listed[-1] = count;
   Real* const slopes = room(call.out.notes, z.size() + 1) + 1;

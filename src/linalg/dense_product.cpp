@@ -14,10 +14,15 @@ constexpr Index kMostParts = 64;
 
 /// A small result of long sums, such as the gradient of a weight: the sums are cut into parts.
 template <class Real>
-void multiply_in_parts(const kernels::DenseProduct<Real>& whole, Index work, Buffer<Real>& scratch,
-                       Monitor& monitor) {
+void multiply_in_parts(Strided<Real> a, Strided<Real> b, Real* out, bool accumulate, Index work,
+                       Buffer<Real>& scratch, Monitor& monitor) {
+  // Vectors run along the rows of a result, so a narrow one is found as its transpose.
+  const bool flips = a.row_step == 1 && b.cols <= 8 && a.rows >= 2 * b.cols;
+  const kernels::DenseProduct<Real> whole =
+      flips ? detail::product_of(b.transposed(), a.transposed(), out, false)
+            : detail::product_of(a, b, out, false);
   const auto& kernels = detail::lens_kernels<Real>();
-  const Index parts = std::min({work / detail::kTaskWork, whole.depth / 256, kMostParts});
+  const Index parts = std::min({ceil_div(work, detail::kTaskWork), whole.depth / 256, kMostParts});
   const Index size = whole.rows * whole.cols;
   if (std::ssize(scratch) < parts * size) scratch.resize(parts * size);
   detail::for_blocks(parts, work, monitor, [&](Index begin, Index end) {
@@ -28,12 +33,15 @@ void multiply_in_parts(const kernels::DenseProduct<Real>& whole, Index work, Buf
       part.b.data += first * whole.b.row_step;
       part.depth = whole.depth * (i + 1) / parts - first;
       part.out = scratch.data() + i * size;
-      part.accumulate = false;
       kernels.dense_product(part);
     }
   });
-  if (!whole.accumulate) std::fill_n(whole.out, size, Real{0});
-  kernels.add_rows(scratch.data(), parts, size, 1, whole.out);
+  if (!accumulate) std::fill_n(out, size, Real{0});
+  if (!flips) return kernels.add_rows(scratch.data(), parts, size, 1, out);
+  kernels.add_rows(scratch.data() + size, parts - 1, size, 1, scratch.data());
+  for (Index row = 0; row < a.rows; ++row) {
+    for (Index col = 0; col < b.cols; ++col) out[row * b.cols + col] += scratch[col * a.rows + row];
+  }
 }
 
 }  // namespace
@@ -47,10 +55,10 @@ void dense_product(Strided<Real> a, Strided<Real> b, Real* out, bool accumulate,
   const auto& kernels = detail::lens_kernels<Real>();
   const kernels::DenseProduct<Real> whole = detail::product_of(a, b, out, accumulate);
   const Index work = a.rows * (a.cols + 4) * ceil_div(b.cols * Index{sizeof(Real)}, 64) / 2;
-  if (work < detail::kThreadedWork) return kernels.dense_product(whole);
-  if (a.rows * b.cols <= kSmallResult && a.cols >= 1024) {
-    return multiply_in_parts(whole, work, scratch, monitor);
+  if (work > 0 && a.rows * b.cols <= kSmallResult && a.cols >= 1024) {
+    return multiply_in_parts(a, b, out, accumulate, work, scratch, monitor);
   }
+  if (work < detail::kThreadedWork) return kernels.dense_product(whole);
   const Index most_rows =
       b.cols > 2 * kernels::kProductColumns ? kMostBlockRows : kMostBlockRows / 4;
   const Index block_rows = ceil_div(a.rows, ceil_div(a.rows, most_rows) * kTileRows) * kTileRows;
