@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
@@ -43,7 +44,7 @@ class PythonPrimitive final : public nn::Primitive {
     owner_.reset();
   }
 
-  [[nodiscard]] nb::object owner() const { return owner_; }
+  [[nodiscard]] const nb::object& owner() const { return owner_; }
   [[nodiscard]] std::string name() const override { return name_; }
 
   [[nodiscard]] nn::ValueShape shape(std::span<const nn::ValueShape> inputs) const override {
@@ -93,6 +94,29 @@ class PythonPrimitive final : public nn::Primitive {
   std::string name_;
 };
 
+// A primitive's functions often refer back to the model that holds it, and Python's collector
+// cannot look into a graph. So a primitive has one handle, which shows the collector the reference
+// to its owner, and each Python object around a graph keeps the handles of its primitives.
+int visit_owner(PyObject* handle, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(handle));
+  if (nb::inst_ready(handle)) Py_VISIT(nb::inst_ptr<PythonPrimitive>(handle)->owner().ptr());
+  return 0;
+}
+
+void add_handle(const std::shared_ptr<const nn::Primitive>& primitive, nb::list& handles) {
+  if (auto python = std::dynamic_pointer_cast<const PythonPrimitive>(primitive)) {
+    handles.append(std::move(python));
+  }
+}
+
+nb::list handles_of(const Exprs& outputs) {
+  nb::list handles;
+  for (const Expr& output : outputs) {
+    for (const auto& primitive : output.primitives()) add_handle(primitive, handles);
+  }
+  return handles;
+}
+
 void bind_data(nb::module_& module) {
   nb::enum_<nn::ValueKind>(module, "ValueKind")
       .value("dense", nn::ValueKind::dense)
@@ -136,6 +160,9 @@ void bind_data(nb::module_& module) {
 }
 
 void bind_nodes(nb::module_& module) {
+  const PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(visit_owner)}, {}};
+  const nb::class_<PythonPrimitive> handle(module, "PrimitiveHandle", nb::type_slots(slots));
+
   nb::class_<NetNode>(module, "NetNode")
       .def(
           "__init__",
@@ -165,6 +192,7 @@ void bind_nodes(nb::module_& module) {
 
   nb::class_<Expr>(module, "Expr")
       .def(nb::init<NetNode, Exprs>(), "node"_a, "inputs"_a)
+      .def("handles", [](const Expr& self) { return handles_of({self}); })
       .def_prop_ro("node", [](const Expr& self) { return self.node(); })
       .def_prop_ro("id", [](const Expr& self) { return std::bit_cast<std::uintptr_t>(self.id()); });
 
@@ -175,6 +203,12 @@ void bind_nodes(nb::module_& module) {
       .def("outputs", &nn::Net::outputs)
       .def("names",
            [](const nn::Net& self, std::string_view op) { return self.names(nn::op_named(op)); })
+      .def("handles",
+           [](const nn::Net& self) {
+             nb::list handles;
+             for (const NetNode& node : self.nodes()) add_handle(node.primitive, handles);
+             return handles;
+           })
       .def("expressions", &nn::Net::expressions)
       .def("shapes",
            [](const nn::Net& self, const nn::Feed& feed) { return nn::infer_shapes(self, feed); });
@@ -199,6 +233,7 @@ nb::class_<Morphism> bind_morphism(nb::module_& module, const char* name) {
       .def(nb::init<Index, const Body&>(), "inputs"_a, "body"_a)
       .def("ports", [](const Morphism& self) { return self.ports(); })
       .def("outputs", [](const Morphism& self) { return self.outputs(); })
+      .def("handles", [](const Morphism& self) { return handles_of(self.outputs()); })
       .def("apply", &Morphism::apply)
       .def("named", &Morphism::named)
       .def("then", [](const Morphism& f, const Morphism& g) { return f >> g; })

@@ -5,19 +5,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin  # type: ignore[import-untyped]
-from sklearn.utils.multiclass import check_classification_targets  # type: ignore[import-untyped]
-from sklearn.utils.validation import (  # type: ignore[import-untyped]
-    assert_all_finite,
-    check_is_fitted,
-    column_or_1d,
-)
+from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 from cofacet import _core
 from cofacet._arguments import as_choice, as_integer, as_real, as_seed
 from cofacet._estimator import Estimator
 from cofacet._progress import progress_bar
 from cofacet.nn._convolution import graph_arrays
-from cofacet.nn._data import as_datum
+from cofacet.nn._data import as_datum, as_row_weights
+from cofacet.nn._labels import accuracy, class_places, find_classes
 
 
 class NodeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -112,9 +108,10 @@ class NodeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         if self.counts not in (None, True, False):
             raise ValueError(f"counts must be True, False or None, got {self.counts!r}.")
         features = as_datum("X", self._validate(X, reset=True))
-        classes, labels = _encode(y)
-        if len(classes) == 1 and np.asarray(y).dtype.kind in "if":
-            classes, labels = _encode(y, unknown=None)
+        if y is None:
+            raise ValueError("NodeClassifier requires y to be passed, but the target y is None.")
+        classes = find_classes(y)
+        labels = class_places("y", y, classes)
         layers = as_integer("layers", self.layers)
         with progress_bar() as progress:
             hidden, counts, (weights, losses, validation_losses, _) = _core.fit_node_classifier(
@@ -161,12 +158,7 @@ class NodeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def score(self, X: Any, y: ArrayLike, graph: Any = None, sample_weight: Any = None) -> float:
         """Return the accuracy on the nodes that have a label in `y`."""
         predicted = self.predict(X, graph)
-        classes, labels = _encode(y, None if -1 in self.classes_.tolist() else -1)
-        if len(labels) != len(predicted) or not len(classes):
-            raise ValueError(f"y must have {len(predicted)} entries, some of them labels.")
-        known = labels >= 0
-        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
-        return float(np.average(predicted[known] == classes[labels[known]], weights=weights))
+        return accuracy(predicted, y, self.classes_, as_row_weights(sample_weight, len(predicted)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -176,25 +168,6 @@ class NodeClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
 def _graph_for(model: str, graph: Any) -> Any:
     return None if graph is None or model == "mlp" else graph_arrays(graph)
-
-
-def _encode(y: Any, unknown: int | None = -1) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    """The classes, and each node's place among them or -1."""
-    if y is None:
-        raise ValueError("NodeClassifier requires y to be passed, but the target y is None.")
-    given = column_or_1d(y, warn=True)
-    # NumPy turns the -1 in a list of words into a word.
-    known = given != (str(unknown) if given.dtype.kind == "U" else unknown)
-    if given.dtype == object:
-        known &= np.array([label is not None and label == label for label in given], bool)
-    present = np.array(given[known].tolist()) if given.dtype == object else given[known]
-    if present.dtype.kind not in "biuU":
-        assert_all_finite(present, input_name="y")
-        check_classification_targets(present)
-    classes, places = np.unique(present, return_inverse=True)
-    labels = np.full(len(given), -1, np.int64)
-    labels[known] = places
-    return classes.astype(given.dtype) if present.dtype.kind == "U" else classes, labels
 
 
 def _as_nodes(validation: Any, nodes: int) -> NDArray[np.int64]:

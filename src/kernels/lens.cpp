@@ -80,7 +80,8 @@ void gather_rows(const Real* x, const std::int32_t* indices, Index count, Index 
   }
   for_row_vectors<Real>(count, cols, [=](Index i, Index j, auto part) {
     const Index from = indices[i] * cols;
-    part.put(out + i * cols + j, from < 0 ? typename decltype(part)::Vector{} : part.get(x + from + j));
+    part.put(out + i * cols + j,
+             from < 0 ? typename decltype(part)::Vector{} : part.get(x + from + j));
   });
 }
 

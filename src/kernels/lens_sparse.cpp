@@ -151,7 +151,8 @@ Vector pair_sums(Vector a, Vector b) {
       return __builtin_shufflevector(a, b, S, S + 2, S + 4, S + 6, S + 8, S + 10, S + 12, S + 14);
     } else {
       return __builtin_shufflevector(a, b, S, S + 2, S + 4, S + 6, S + 8, S + 10, S + 12, S + 14,
-                                     S + 16, S + 18, S + 20, S + 22, S + 24, S + 26, S + 28, S + 30);
+                                     S + 16, S + 18, S + 20, S + 22, S + 24, S + 26, S + 28,
+                                     S + 30);
     }
   };
   return every_other.template operator()<0>() + every_other.template operator()<1>();
@@ -188,8 +189,7 @@ void add_dots(const std::int32_t* rows, const std::int32_t* columns, const Real*
 }  // namespace
 
 template <class Real>
-void LensSparse<Real>::sparse_product(const SparseProduct<Real>& product, Index begin,
-                                        Index end) {
+void LensSparse<Real>::sparse_product(const SparseProduct<Real>& product, Index begin, Index end) {
   if (product.places != nullptr) return multiply_sparse_columns<Real, true>(product, begin, end);
   multiply_sparse_columns<Real, false>(product, begin, end);
 }

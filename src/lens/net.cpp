@@ -72,6 +72,18 @@ void merge_type(std::string& kept, const std::string& other, const std::string& 
   }
 }
 
+using PrimitiveList = std::vector<std::shared_ptr<const Primitive>>;
+using Primitives = std::shared_ptr<const PrimitiveList>;
+
+/// Of two sorted lists, either of which may be null.
+Primitives united(const Primitives& a, const Primitives& b) {
+  if (!a || !b || a == b) return a ? a : b;
+  PrimitiveList both;
+  std::ranges::set_union(*a, *b, std::back_inserter(both));
+  if (both.size() == std::max(a->size(), b->size())) return a->size() < b->size() ? b : a;
+  return std::make_shared<const PrimitiveList>(std::move(both));
+}
+
 /// How the result of a node depends on the parameters.
 enum class Degree : std::uint8_t { constant, affine, other };
 
@@ -163,6 +175,9 @@ Expr::Expr(NetNode node, std::vector<Expr> inputs) : term_(std::make_shared<Term
   detail::check_node(node, std::ssize(inputs));
   node.inputs.clear();
   if (node.op == Op::constant && !node.constant.owner) node.constant = node.constant.owned();
+  Primitives& all = term_->primitives;
+  if (node.primitive) all = std::make_shared<const PrimitiveList>(1, node.primitive);
+  for (const Expr& input : inputs) all = united(all, input.term_->primitives);
   term_->node = std::move(node);
   term_->inputs = std::move(inputs);
   term_->serial = ExprAccess::next_serial();
@@ -170,6 +185,11 @@ Expr::Expr(NetNode node, std::vector<Expr> inputs) : term_(std::make_shared<Term
 
 const NetNode& Expr::node() const { return term_->node; }
 const std::vector<Expr>& Expr::inputs() const { return term_->inputs; }
+
+std::span<const std::shared_ptr<const Primitive>> Expr::primitives() const {
+  if (!term_->primitives) return {};
+  return *term_->primitives;
+}
 
 Net::Net(const Exprs& outputs) {
   std::unordered_map<const void*, Index> places;

@@ -58,7 +58,7 @@ Index finished_rows(const ValueShape& shape) {
 
 template <class Real>
 kernels::Finish<Real> Entrywise<Real>::finishing(const Call<Real>& call,
- const Finishing& finishing) {
+                                                 const Finishing& finishing) {
   return {.cols = call.step.shape.kind == ValueKind::sparse ? 1 : call.out.cols(),
           .bias = finishing.bias ? call.slots[call.step.inputs.back()].value : nullptr,
           .activation = activation_of(finishing.activation.value_or(Op::typed)),

@@ -39,6 +39,22 @@ void conclude(const Call<Real>& call, double sum, double weight) {
   *call.out.value = static_cast<Real>(sum * share);
 }
 
+/// Outside [0, 1] the loss has no minimum. Masked and learnt targets may lie anywhere.
+template <class Real>
+void check_probabilities(const Call<Real>& call) {
+  const Slot<Real>& y = call.in(1);
+  if (call.steps[call.step.inputs[1]].learned || y.gradient != nullptr) return;
+  const Slot<Real>* weights = weights_of(call);
+  if (weights != nullptr && (weights->rows() != y.rows() || weights->cols() > y.cols())) return;
+  for (Index i = 0; i < y.size(); ++i) {
+    if (!(y.value[i] < 0 || y.value[i] > 1)) continue;
+    if (weights == nullptr || weights->value[weights->cols() == 1 ? i / y.cols() : i] != 0) {
+      reject("the targets must be from 0 to 1, got ", y.value[i],
+             ". Write two classes as 0 and 1.");
+    }
+  }
+}
+
 template <class Real>
 void compare_forward(const Call<Real>& call) {
   using Map = Entrywise<Real>;
@@ -58,6 +74,7 @@ void compare_forward(const Call<Real>& call) {
     for (Index i = 0; i < size; ++i)
       slopes[i] = static_cast<Real>((slopes[i] > 0) - (slopes[i] < 0));
   } else {
+    check_probabilities(call);
     Map::activate(call, Activation::softplus, z.data, terms, size);
     Map::combine(call, shape, Arithmetic::multiply, z, y, terms, true, -1);
     Map::activate(call, Activation::sigmoid, z.data, slopes, size);

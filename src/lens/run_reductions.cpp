@@ -64,6 +64,12 @@ void softmax_reverse(const Call<Real>& call) {
   });
 }
 
+/// A single row, such as the rest of an epoch, has no spread, so it takes the running statistics.
+template <class Real>
+bool measures_batch(const Call<Real>& call) {
+  return call.work.training && call.out.rows() > 1;
+}
+
 /// The notes hold the inverse standard deviations, and then room for two more rows.
 template <class Real>
 void standardize_forward(const Call<Real>& call) {
@@ -74,7 +80,7 @@ void standardize_forward(const Call<Real>& call) {
   Real* scales = room(call.out.notes, 3 * cols);
   Real* const kept_mean = call.in(1).value;
   Real* const kept_variance = call.in(2).value;
-  const bool measures = call.work.training && shape.rows > 0;
+  const bool measures = measures_batch(call);
   Real* mean = measures ? scales + cols : kept_mean;
   Real* variance = measures ? scales + 2 * cols : kept_variance;
   const auto rows = static_cast<Real>(shape.rows);
@@ -89,8 +95,7 @@ void standardize_forward(const Call<Real>& call) {
     const auto momentum = static_cast<Real>(call.step.attributes[0]);
     for (Index j = 0; j < cols; ++j) {
       kept_mean[j] += momentum * (mean[j] - kept_mean[j]);
-      if (rows > 1)
-        kept_variance[j] += momentum * (variance[j] * rows / (rows - 1) - kept_variance[j]);
+      kept_variance[j] += momentum * (variance[j] * rows / (rows - 1) - kept_variance[j]);
     }
   }
   for (Index j = 0; j < cols; ++j) {
@@ -105,7 +110,7 @@ void standardize_reverse(const Call<Real>& call) {
   const Index cols = shape.cols;
   Real* scales = call.out.notes.data();
   auto g = repeated(call.out.gradient, shape);
-  if (call.work.training && shape.rows > 0) {
+  if (measures_batch(call)) {
     const auto y = repeated(call.out.value, shape);
     const Real share = 1 / static_cast<Real>(shape.rows);
     Real* const mean = scales + cols;
@@ -154,7 +159,10 @@ void segments_forward(const Call<Real>& call) {
     }
     std::copy_n(x, cols, y);
     for (Index row = 1; row < rows; ++row) {
-      for (Index j = 0; j < cols; ++j) y[j] = std::max(y[j], x[row * cols + j]);
+      for (Index j = 0; j < cols; ++j) {
+        const Real entry = x[row * cols + j];
+        y[j] = entry > y[j] || std::isnan(entry) ? entry : y[j];
+      }
     }
   });
 }

@@ -93,7 +93,8 @@ class SparseMultiplier {
     const Index count = slices.runs.back();
     const auto cost_before = [&](Index slice) { return slices.starts[slice] + kSliceCost * slice; };
     const auto slice_at = [&](Index cost) {
-      return *std::ranges::lower_bound(std::views::iota(Index{0}, count + 1), cost, {}, cost_before);
+      return *std::ranges::lower_bound(std::views::iota(Index{0}, count + 1), cost, {},
+                                       cost_before);
     };
     for_blocks(cost_before(count), work(), call_.monitor, [&](Index begin, Index end) {
       multiply_slices(slices, slice_at(begin), slice_at(end));
@@ -116,13 +117,9 @@ class SparseMultiplier {
 
   /// Values that change are found just before they are used, a chunk at a time.
   void multiply_slices(const Slices& slices, Index begin, Index end) const {
-    const kernels::SlicedProduct<Real> product{slices.starts.data(),
-                                               slices.rows.data(),
-                                               slices.columns.data(),
-                                               x_.data,
-                                               out_,
-                                               x_.cols,
-                                               accumulate_};
+    const kernels::SlicedProduct<Real> product{
+        slices.starts.data(), slices.rows.data(), slices.columns.data(), x_.data, out_, x_.cols,
+        accumulate_};
     kernels::Finish<Real> dropout = Entrywise<Real>::finishing(call_, call_.step.entry_dropout);
     dropout.cols = 1;
     const SparseIndex* origins =

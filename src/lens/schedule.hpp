@@ -33,7 +33,7 @@ struct PlanStep {
   ValueShape shape{};
   /// A matmul whose left factor is the patches of its first input, by the window in `attributes`.
   bool convolves = false;
-  Finishing finishing{};  ///< Activations and dropout consist of this alone.
+  Finishing finishing{};      ///< Activations and dropout consist of this alone.
   Finishing entry_dropout{};  ///< What a matmul applies to its sparse left factor as it reads it.
 
   bool learned = false;         ///< It depends on a parameter or on dropout.

@@ -12,6 +12,8 @@ struct Expr::Term {
   std::uint64_t serial = 0;  ///< Later terms have larger ones.
   /// For each level of its layer, what tells that apart from others of the same name.
   std::vector<std::uint64_t> layer_uses;
+  /// Null if there are none, and an input's own list if that has them all.
+  std::shared_ptr<const std::vector<std::shared_ptr<const Primitive>>> primitives;
 
   ~Term();
 };

@@ -32,9 +32,9 @@ kernels::DenseProduct<Real> product_of(Strided<Real> a, Strided<Real> b, Real* o
 }
 
 /// Work is counted in vector instructions, roughly. Less than this is not worth a second thread.
-inline constexpr Index kThreadedWork = Index{1} << 17;
+inline constexpr Index kThreadedWork = Index{1} << 16;
 /// About what one task should hold.
-inline constexpr Index kTaskWork = Index{1} << 15;
+inline constexpr Index kTaskWork = Index{1} << 14;
 
 /// Calls `body(begin, end)` on ranges that cover [0, count), which depend only on `count` and on
 /// the `work` of it all. It allocates nothing, and small jobs stay on the calling thread.

@@ -245,6 +245,43 @@ BOOST_AUTO_TEST_CASE(a_sparse_product_beyond_the_caches_is_right) {
   check_same({{"output", due}}, outcome(net, {{"A", a}, {"x", x.view()}}, exactly()), 1e-14);
 }
 
+BOOST_AUTO_TEST_CASE(training_on_hubs_and_empty_rows_equals_the_plain_product) {
+  Random random(10);
+  constexpr SparseIndex kNodes = 2500;
+  std::vector<SparseEntry> entries;
+  for (SparseIndex row = 0; row < kNodes; row += 1 + static_cast<SparseIndex>(random.below(2))) {
+    const Index length = row < 15 ? 400 : row < 2100 ? kNodes / (1 + random.below(kNodes)) : 0;
+    for (SparseIndex k = 0; k < length; ++k) {
+      entries.push_back({row, static_cast<SparseIndex>(random.below(kNodes)), random.normal()});
+    }
+  }
+  for (SparseIndex col = 0; col < kNodes; ++col) entries.push_back({1500, col, 1});
+  const Feed feed{{"A", from_entries(kNodes, kNodes, entries)}};
+  const Expr a = context("A");
+  const Expr learned = with_entries(a, parameter("entries", {}));
+  for (const Index width : {1, 2, 3, 4, 8, 11, 16, 35}) {
+    const Expr x = parameter("x", {.cols = width});
+    const Net net({matmul(dropout(a, 0.4), x) + tanh(matmul(a, x)) + matmul(learned, x)});
+    PlanOptions plain = exactly();
+    plain.fuse = false;
+    plain.varying = {"A"};
+    const Weights due = outcome(net, feed, plain);
+    check_same(due, outcome(net, feed, exactly()), 1e-12);
+    check_same(due, outcome(net, feed, {.training = true}), 1e-4);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_nan_reaches_only_the_rows_that_read_it) {
+  const std::vector<SparseEntry> entries{{0, 0, 1}, {0, 1, 1}, {2, 1, 3}};
+  const Net net({matmul(constant(from_entries(3, 2, entries)), parameter("x", {.cols = 1}))});
+  Plan plan(net, {}, exactly(), {{"x", matrix_of(2, {std::nan(""), 2})}});
+  Monitor monitor;
+  plan.forward(monitor);
+  BOOST_CHECK(std::isnan(plan.output()(0, 0)));
+  BOOST_CHECK_EQUAL(plan.output()(1, 0), 0);
+  BOOST_CHECK_EQUAL(plan.output()(2, 0), 6);
+}
+
 BOOST_AUTO_TEST_CASE(rebinding_to_other_sizes_equals_planning_anew) {
   Random random(7);
   const Expr z = (graph_layer("f", 6) >> graph_layer("g", 3))(input("x"));

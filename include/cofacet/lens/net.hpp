@@ -86,6 +86,8 @@ class Expr {
 
   [[nodiscard]] const NetNode& node() const;
   [[nodiscard]] const std::vector<Expr>& inputs() const;
+  /// The users' primitives that it depends on, each once. O(1).
+  [[nodiscard]] std::span<const std::shared_ptr<const Primitive>> primitives() const;
   /// The same for copies, and for nothing else.
   [[nodiscard]] const void* id() const { return term_.get(); }
 

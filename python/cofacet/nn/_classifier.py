@@ -5,23 +5,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin  # type: ignore[import-untyped]
-from sklearn.utils import multiclass  # type: ignore[import-untyped]
-from sklearn.utils import validation as checks
+from sklearn.utils import validation as checks  # type: ignore[import-untyped]
 
 from cofacet import _core
-from cofacet.nn._data import Floats, index_names
+from cofacet.nn._data import Floats, as_row_weights, index_names
 from cofacet.nn._expr import Expr
+from cofacet.nn._labels import accuracy, class_places, find_classes
 from cofacet.nn._layers import softmax
 from cofacet.nn._lens import Lens
 from cofacet.nn._losses import cross_entropy
-from cofacet.nn._network import Network, as_row_weights
+from cofacet.nn._network import Network
 
 
 class Classifier(ClassifierMixin, Network):  # type: ignore[misc]
     """A net that learns to tell classes apart.
 
-    Labels may be numbers or text. -1 marks a row without a label, unless only one other class
-    is left, as with the labels -1 and 1.
+    Labels may be numbers or text. None marks a row without a label, and so does -1, unless only
+    one other number is left, as with the labels -1 and 1.
 
     Parameters
     ----------
@@ -82,12 +82,8 @@ class Classifier(ClassifierMixin, Network):  # type: ignore[misc]
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **contexts: Any
     ) -> float:
         """Return the accuracy on the rows that have a label."""
-        predicted, labels = self.predict(X, **contexts), _as_labels(y)
-        checks.check_consistent_length(predicted, labels)
-        weights = as_row_weights(sample_weight, len(labels)) * self._has_label(labels)
-        if not weights.any():
-            raise ValueError("y has no labelled row to score.")
-        return float(np.average(predicted == labels, weights=weights))
+        predicted = self.predict(X, **contexts)
+        return accuracy(predicted, y, self.classes_, as_row_weights(sample_weight, len(predicted)))
 
     def sample(
         self, start: ArrayLike, steps: int, *, temperature: float = 1.0, seed: int | None = 0
@@ -109,29 +105,13 @@ class Classifier(ClassifierMixin, Network):  # type: ignore[misc]
         return labels
 
     def _learn_targets(self, y: Any) -> int:
-        labels = _as_labels(y, warn=True)
-        known = labels[labels != -1] if labels.dtype.kind in "ifO" else labels
-        if len(known) == 0:
-            raise ValueError("y has no labelled row: all are -1.")
-        multiclass.check_classification_targets(known)
-        self.classes_ = np.unique(known)
-        if len(self.classes_) == 1 and labels.dtype != object:
-            self.classes_ = np.unique(labels)
+        self.classes_ = find_classes(y)
+        if len(self.classes_) == 0:
+            raise ValueError("y has no labelled row: all are -1 or None.")
         return len(self.classes_)
 
-    def _has_label(self, labels: NDArray[Any]) -> NDArray[np.bool_]:
-        if labels.dtype.kind not in "ifO" or -1 in self.classes_.tolist():
-            return np.ones(len(labels), bool)
-        return np.asarray(labels != -1)
-
     def _targets(self, y: Any) -> NDArray[Any]:
-        labels = _as_labels(y)
-        known = self._has_label(labels)
-        if len(new := labels[known][~np.isin(labels[known], self.classes_)]):
-            raise ValueError(f"validation has the label {new.tolist()[0]!r}, which y has not.")
-        targets = np.full(len(labels), -1)
-        targets[known] = np.searchsorted(self.classes_, labels[known])
-        return targets
+        return class_places("validation", y, self.classes_)
 
     def _labelled(self, targets: NDArray[Any]) -> NDArray[np.bool_]:
         return targets >= 0
@@ -149,14 +129,11 @@ class Classifier(ClassifierMixin, Network):  # type: ignore[misc]
         return loss
 
     def _scores(self, output: Expr, found: int, needed: int) -> Expr:
+        if self.loss is None and output.core.node.op in ("softmax", "sigmoid"):
+            raise ValueError(
+                f"net must give raw scores, but ends with {output.core.node.op}. Leave that out: "
+                "the loss and predict_proba apply it."
+            )
         if (found, needed) == (1, 2):
             return output @ np.array([[0.0, 1.0]])
         return super()._scores(output, found, needed)
-
-
-def _as_labels(y: Any, warn: bool = False) -> NDArray[Any]:
-    if isinstance(y, list) and np.asarray(y).dtype.kind == "U" and -1 in y:
-        y = np.array(y, object)  # Else it would become the text "-1".
-    labels = checks.column_or_1d(y, warn=warn)
-    checks.assert_all_finite(labels, input_name="y")
-    return np.asarray(labels)

@@ -48,6 +48,8 @@ def as_datum(name: str, value: Any, may_index: bool = True) -> _core.Datum:
         return datum
     if is_sparse(value):
         return _sparse_datum(name, value)
+    if value is None:
+        raise ValueError(f"{name} must be a matrix, got None.")
     if hasattr(value, "edges"):
         raise ValueError(f"{name} must be a matrix, got a graph. Pass nn.gcn_operator(graph).")
     matrix = as_matrix(name, value)
@@ -104,7 +106,19 @@ def as_weights(weights: Mapping[str, ArrayLike] | None) -> dict[str, Any]:
         raise ValueError(
             f"weights must be a dict from names to arrays, got {type(weights).__name__}."
         )
-    return {name: np.atleast_2d(as_floats(name, value)) for name, value in (weights or {}).items()}
+    return {
+        name: as_matrix(name, np.atleast_2d(as_floats(name, value)))
+        for name, value in (weights or {}).items()
+    }
+
+
+def as_row_weights(sample_weight: Any, rows: int) -> NDArray[np.floating]:
+    weights = np.ones(rows) if sample_weight is None else as_floats("sample_weight", sample_weight)
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight must have shape ({rows},), got {weights.shape}.")
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise ValueError("sample_weight must be finite and at least 0, and not all zero.")
+    return weights
 
 
 def as_precision(dtype: Any) -> _core.Precision:

@@ -36,7 +36,7 @@ class Expr:
     __iter__ = None
 
     def __init__(self, core: _core.Expr, space: Any = None) -> None:
-        self.core = core
+        self.core, self._handles = core, core.handles()
         self.space = space  # What its rows stand for, if that is known.
 
     def __add__(self, other: Any) -> "Expr":
@@ -101,6 +101,8 @@ class Expr:
         return apply_op("reshape", self, attributes=sizes)
 
     def __getitem__(self, key: Any) -> "Expr":
+        if isinstance(key, tuple) and len(key) != 2:
+            raise ValueError(f"an expression has rows and columns, got {len(key)} indices.")
         rows, cols = key if isinstance(key, tuple) else (key, slice(None))
         if isinstance(rows, slice | numbers.Integral):
             return _sliced("slice_columns", _sliced("slice_rows", self, rows), cols)
@@ -131,6 +133,10 @@ def _sliced(op: str, x: Expr, key: Any) -> Expr:
     if not isinstance(span, slice) or span.step is not None or span.stop is None:
         raise ValueError(f"a slice of an expression needs a stop and no step, got {key!r}.")
     ends = as_integer("start", span.start or 0), as_integer("stop", span.stop)
+    if min(ends) < 0:
+        raise ValueError(
+            f"an expression has no size yet, so count from its start, not its end; got {key!r}."
+        )
     return Expr(apply_op(op, x, attributes=ends).core, x.space if op == "slice_columns" else None)
 
 

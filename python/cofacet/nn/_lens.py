@@ -1,14 +1,11 @@
 """Lenses and parametric lenses: models that compose."""
 
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Self, overload
-
-import numpy as np
 
 from cofacet import _core
 from cofacet._arguments import as_integer
-from cofacet.nn._expr import Expr, as_expr, is_symbolic
+from cofacet.nn._expr import Expr
 from cofacet.nn._morphism import Morphism
 
 
@@ -40,9 +37,7 @@ class Lens(Morphism):
     def __init__(
         self, body: Callable[..., Any], *, inputs: int | None = None, name: str | None = None
     ) -> None:
-        self.core = _core.Lens(*_traced(body, inputs))
-        if name is not None:
-            self.core = self.named(name).core
+        self._trace(_core.Lens, body, inputs, name)
 
     @staticmethod
     def identity(wires: int = 1) -> "Lens":
@@ -112,9 +107,7 @@ class Para(Morphism):
     def __init__(
         self, body: Callable[..., Any], *, inputs: int | None = None, name: str | None = None
     ) -> None:
-        self.core = _core.Para(*_traced(body, inputs))
-        if name is not None:
-            self.core = self.named(name).core
+        self._trace(_core.Para, body, inputs, name)
 
     @property
     def parameters(self) -> tuple[Expr, ...]:
@@ -164,29 +157,3 @@ def as_para(name: str, model: Any) -> Para:
             "Call a layer's function to make the layer, and wrap your own in nn.Para."
         )
     return Para.of(model._as_para())
-
-
-def count_arguments(function: Any) -> int:
-    """Return how many arguments it needs."""
-    if isinstance(function, np.ufunc):
-        return function.nin
-    kinds = inspect.Parameter
-    arguments = inspect.signature(function).parameters.values()
-    if any(argument.kind == kinds.VAR_POSITIONAL for argument in arguments):
-        raise ValueError("the function takes any number of arguments. Say how many with inputs=.")
-    positional = [item for item in arguments if item.kind <= kinds.POSITIONAL_OR_KEYWORD]
-    return sum(argument.default is kinds.empty for argument in positional)
-
-
-def _traced(body: Any, inputs: int | None) -> tuple[int, Callable[[Any], list[_core.Expr]]]:
-    if not callable(body):
-        raise ValueError(f"body must be a function of expressions, got {body!r}.")
-
-    def traced(ports: Sequence[_core.Expr]) -> list[_core.Expr]:
-        result = body(*map(Expr, ports))
-        outputs = result if isinstance(result, tuple | list) else [result]
-        if not all(map(is_symbolic, outputs)):
-            raise ValueError(f"body must return an Expr or a tuple of them, got {result!r}.")
-        return [as_expr(output).core for output in outputs]
-
-    return count_arguments(body) if inputs is None else as_integer("inputs", inputs), traced

@@ -11,7 +11,7 @@ class Loss(Lens):
     """A built-in loss. As an expression it also takes a `sample_weight`, where 0 masks a row."""
 
     def __init__(self, op: str, description: str) -> None:
-        self.core = _core.Lens.loss(op)
+        self._hold(_core.Lens.loss(op))
         self.__doc__ = f"{description} It takes a `sample_weight`, where 0 masks a row."
 
     def __call__(self, *inputs: Any, sample_weight: Any = None, **keywords: Any) -> Any:

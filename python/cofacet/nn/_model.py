@@ -56,6 +56,7 @@ class Model(Storable):
         dtype: Any = "float64",
     ) -> None:
         self.net = output if isinstance(output, _core.Net) else _net_of(output=output)
+        self._handles = self.net.handles()
         if not self.net.outputs():
             raise ValueError("the net has no output")
         given = as_weights(weights)

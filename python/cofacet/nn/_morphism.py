@@ -1,5 +1,6 @@
 """What lenses and parametric lenses share: running them both ways, printing and saving."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cofacet import _core
-from cofacet._arguments import as_seed
+from cofacet._arguments import as_integer, as_seed
 from cofacet._plural import count
 from cofacet._storage import Storable
 from cofacet.nn._boxes import Boxes
@@ -48,8 +49,30 @@ class Morphism(Storable):
     def of(cls, core: Any) -> Self:
         """Wrap an object of the core."""
         morphism = cls.__new__(cls)
-        morphism.core = core
+        morphism._hold(core)
         return morphism
+
+    def _hold(self, core: Any) -> None:
+        # Whatever holds a graph keeps its handles, or the collector may take its primitives.
+        self.core, self._handles = core, core.handles()
+
+    def _trace(self, kind: Any, body: Any, inputs: int | None, name: str | None) -> None:
+        if not callable(body):
+            raise ValueError(f"body must be a function of expressions, got {body!r}.")
+        outputs: list[Expr] = []
+
+        def traced(ports: Sequence[_core.Expr]) -> list[_core.Expr]:
+            result = body(*map(Expr, ports))
+            found = result if isinstance(result, tuple | list) else [result]
+            if not all(map(is_symbolic, found)):
+                raise ValueError(f"body must return an Expr or a tuple of them, got {result!r}.")
+            outputs.extend(map(as_expr, found))
+            return [output.core for output in outputs]
+
+        wires = count_arguments(body) if inputs is None else as_integer("inputs", inputs)
+        self._hold(kind(wires, traced))
+        if name is not None:
+            self._hold(self.named(name).core)
 
     @property
     def n_inputs(self) -> int:
@@ -204,6 +227,18 @@ class Morphism(Storable):
         if not 0 <= ports <= parameters <= len(wires):
             raise ValueError("its numbers of inputs and outputs do not fit its net")
         return _core.Lens(wires[ports:parameters], wires[:ports]), wires[parameters:]
+
+
+def count_arguments(function: Any) -> int:
+    """Return how many arguments it needs."""
+    if isinstance(function, np.ufunc):
+        return function.nin
+    kinds = inspect.Parameter
+    arguments = inspect.signature(function).parameters.values()
+    if any(argument.kind == kinds.VAR_POSITIONAL for argument in arguments):
+        raise ValueError("the function takes any number of arguments. Say how many with inputs=.")
+    positional = [item for item in arguments if item.kind <= kinds.POSITIONAL_OR_KEYWORD]
+    return sum(argument.default is kinds.empty for argument in positional)
 
 
 def _one_or_all(items: list[Any]) -> Any:

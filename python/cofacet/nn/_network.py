@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import validation as checks  # type: ignore[import-untyped]
 
 from cofacet import _core
-from cofacet._arguments import as_floats, as_real, as_seed
+from cofacet._arguments import as_real, as_seed
 from cofacet._calculus.cochain import Cochain, as_columns
 from cofacet._estimator import Estimator
 from cofacet.nn._boxes import Boxes
-from cofacet.nn._data import Floats, Weights
+from cofacet.nn._data import Floats, Weights, as_row_weights
 from cofacet.nn._expr import Expr, input
 from cofacet.nn._layers import dense, relu
 from cofacet.nn._lens import Lens, Para, as_para
@@ -178,6 +178,11 @@ class Network(Estimator):
             net.shapes(feed_for(net, {"X": X[: min(2, X.shape[0] - 1) or 1]} | contexts))
             by_rows = not contexts
         except ValueError:
+            if isinstance(self.batch_size, int) and 0 < self.batch_size < X.shape[0]:
+                raise ValueError(
+                    f"batch_size is {self.batch_size}, but this net needs all {X.shape[0]} rows at "
+                    "once, as one on a graph does. Use batch_size=None."
+                ) from None
             by_rows = False
         return self._scores(output, shape.cols, needed), contexts, by_rows
 
@@ -201,6 +206,9 @@ class Network(Estimator):
         return _BATCH_SIZE if by_rows and not whole and rows > _BATCH_SIZE else None
 
     def _validation(self, validation: Any, data: Data) -> Data:
+        # A list of labels holds no matrix.
+        if isinstance(validation, list) and validation and np.ndim(validation[0]) == 2:
+            validation = tuple(validation)
         if not isinstance(validation, tuple):
             held = {"y": self._targets(validation)}
         elif len(validation) in (2, 3):
@@ -267,12 +275,3 @@ class Network(Estimator):
 def _if_cochain(given: Any, checked: Any) -> Any:
     """A cochain stays one, so that its degree is checked too."""
     return given if isinstance(given, Cochain) else checked
-
-
-def as_row_weights(sample_weight: Any, rows: int) -> NDArray[np.floating]:
-    weights = np.ones(rows) if sample_weight is None else as_floats("sample_weight", sample_weight)
-    if weights.shape != (rows,):
-        raise ValueError(f"sample_weight must have shape ({rows},), got {weights.shape}.")
-    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-        raise ValueError("sample_weight must be finite and at least 0, and not all zero.")
-    return weights

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cofacet import _core
-from cofacet._arguments import as_floats, as_real
+from cofacet._arguments import as_choice, as_floats, as_real
 from cofacet._storage import Storable
 from cofacet.nn._data import Floats
 
@@ -36,6 +36,8 @@ class Optimizer(Storable):
     """
 
     def __init__(self, rule: str, **settings: float | None) -> None:
+        for name in settings:
+            as_choice("a setting", name, _DEFAULTS)
         self.rule = rule
         self.settings = {
             name: as_real(name, value) for name, value in settings.items() if value is not None

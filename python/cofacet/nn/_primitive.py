@@ -9,7 +9,8 @@ from cofacet import _core
 from cofacet._arguments import as_floats, as_integer
 from cofacet.nn._data import Floats, as_name
 from cofacet.nn._expr import Expr
-from cofacet.nn._lens import Lens, count_arguments
+from cofacet.nn._lens import Lens
+from cofacet.nn._morphism import count_arguments
 
 Shape = tuple[int, int]
 
@@ -35,7 +36,7 @@ def primitive(
         tuple with None for zero.
     shape : callable, optional
         ``shape(*shapes)`` returns the (rows, cols) of the output, or raises a ValueError. By
-        default `forward` is tried on ones.
+        default `forward` is tried on random numbers in (0, 1).
     name : str, optional
         For errors and drawings; by default that of `forward`.
     inputs : int, optional
@@ -77,17 +78,28 @@ class Primitive:
         return Primitive, (self.name, self.forward, self.reverse, self.shape)
 
     def _shape(self, shapes: list[Shape]) -> Shape:
-        if self.shape is not None:
-            found = tuple(self.shape(*shapes))
-        else:
-            with np.errstate(all="ignore"):
-                found = np.shape(self.forward(*map(np.ones, shapes)))
-        if len(found) != 2 or min(found) < 0:
+        found = self._try_forward(shapes) if self.shape is None else self.shape(*shapes)
+        if np.shape(found) != (2,) or min(found) < 0:
             raise ValueError(f"{self.name} must give a matrix, got shape {found}.")
         return as_integer("rows", found[0]), as_integer("cols", found[1])
 
+    def _try_forward(self, shapes: list[Shape]) -> tuple[int, ...]:
+        try:
+            with np.errstate(all="ignore"):
+                return np.shape(self.forward(*map(np.random.default_rng(0).random, shapes)))
+        except ValueError as error:
+            raise ValueError(
+                f"{error} (on random numbers of the shapes {shapes}, to find that of the result; "
+                "pass shape= to avoid this)"
+            ) from error
+
     def _forward(self, xs: list[Floats]) -> Floats:
-        return as_floats(f"the result of {self.name}", self.forward(*xs)).astype(float).ravel()
+        shapes = [(x.shape[0], x.shape[1]) for x in xs]
+        result = as_floats(f"the result of {self.name}", self.forward(*xs))
+        due = result.shape if self.shape is None else self._shape(shapes)
+        if result.shape != due:
+            raise ValueError(f"{self.name} must give the shape {due}, got {result.shape}.")
+        return result.astype(float).ravel()
 
     def _reverse(self, xs: list[Floats], dy: Floats) -> list[Floats]:
         found = self.reverse(*xs, dy)

@@ -61,6 +61,7 @@ class Trainer:
         self._names = list(objectives)
         self._losses = [as_core("loss", objective.loss) for objective in objectives.values()]
         net = _core.Net(self._losses)
+        self._handles = net.handles()
         self._fed, self._indices = fed_names(net), index_names(net)
         feed, start = feed_for(net, {} if data is None else data), as_weights(weights)
         check_names("input or context", feed, self._fed)

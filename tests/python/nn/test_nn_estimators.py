@@ -166,7 +166,7 @@ def test_ctrl_c():
         (nn.Classifier(GCN), {}, "'A'"),
         (nn.Classifier(GCN), {"a": RING}, "no context named 'a'. It has A"),
         (nn.Classifier(GCN), {"A": RING[:, :50]}, "propagate"),
-        (nn.Classifier(GCN, batch_size=10), {"A": RING}, "propagate"),
+        (nn.Classifier(GCN, batch_size=10), {"A": RING}, "needs all 120 rows"),
         (nn.Classifier(nn.images(2, 2) >> nn.dense(3)), {}, "use nn.flatten"),
         (nn.Classifier(optimizer="adam"), {}, "optimizer must be one such as"),
         (nn.Classifier(max_iter=0), {}, "max_iter must be at least 1"),

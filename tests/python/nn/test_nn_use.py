@@ -1,9 +1,11 @@
 """Printing, drawing, files, primitives in Python, and the trainer."""
 
 import copy
+import gc
 import pickle
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -97,7 +99,7 @@ def test_the_faults_of_a_primitive_reach_the_caller():
         nn.primitive(np.sin, lambda x, dy: 1 / 0).reverse(X)
     with pytest.raises(ValueError, match=r"reverse of sin must give .* \(5, 4\), got \(4, 5\)"):
         nn.primitive(np.sin, lambda x, dy: dy.T).reverse(X)
-    with pytest.raises(ValueError, match="sin returned 20 numbers, but its shape has 2"):
+    with pytest.raises(ValueError, match=r"sin must give the shape \(1, 2\), got \(5, 4\)"):
         nn.primitive(np.sin, cos_times, shape=lambda shape: (1, 2))(X)
     with pytest.raises(ValueError, match="must give a matrix"):
         nn.primitive(lambda x: x.sum(), cos_times)(X)
@@ -187,6 +189,20 @@ def test_each_objective_changes_only_its_own_weights_and_sees_the_others():
         (lambda: nn.relu(np.ones((2, 2, 2))), "at most 2 axes"),
         (lambda: nn.relu.reverse(X, dy=X.T), "4 x 5"),
         (lambda: nn.input("x")[:, 1:], "needs a stop"),
+        (lambda: nn.input("x")[:, -1], "count from its start"),
+        (lambda: nn.input("x")[0, 0, 0], "got 3 indices"),
+        (lambda: GCN(X, A=None), "A must be a matrix, got None"),
+        (lambda: nn.dense(2)(X, weights={"dense.weight": X[None]}), "at most 2 axes"),
+        (lambda: nn.Optimizer("adam", lr=1), "a setting must be one of"),
+        (lambda: nn.binary_cross_entropy([0.5, 2], [1, -1]), "from 0 to 1, got -1"),
+        (lambda: nn.primitive(np.transpose, cos_times, shape=lambda s: s)(X), r"got \(4, 5\)"),
+        (lambda: nn.primitive(np.sin, cos_times, shape=lambda s: 3)(X), "must give a matrix"),
+        (lambda: nn.primitive(np.linalg.inv, cos_times)(X), "pass shape="),
+        (lambda: nn.Classifier(nn.dense(2) >> nn.softmax).fit(X, X[:, 0] > 0), "raw scores"),
+        (
+            lambda: nn.Classifier(GCN, batch_size=2).fit(X, X[:, 0] > 0, A=np.eye(5)),
+            "needs all 5 rows",
+        ),
         (lambda: nn.Model(nn.weight(1, 1)), "weights lacks weight"),
         (lambda: nn.train(nn.dense(1)), "must be an Expr"),
         (lambda: nn.train(nn.weight(2, 2)), "2 x 2"),
@@ -202,3 +218,68 @@ def test_bad_input(call, message):
 def test_what_cannot_fit_is_a_memory_error():
     with pytest.raises(MemoryError):
         (nn.dense(10**6) >> nn.dense(10**6))(X)
+
+
+class Sine:
+    """Its primitive refers back to it."""
+
+    def __init__(self):
+        self.lens = nn.primitive(self.forward, cos_times)
+
+    def forward(self, x):
+        return np.sin(x)
+
+
+def trainer_with(lens):
+    loss = lens(nn.input("x") * nn.weight(1, 1, init="constant")).sum()
+    return nn.Trainer({"fit": nn.Objective(loss, nn.descent(0))})
+
+
+@pytest.mark.parametrize(
+    ("make", "run"),
+    [
+        (lambda lens: lens >> nn.Lens.identity(), lambda net: net(X)),
+        (lambda lens: nn.Para(lambda x: lens(x), name="own"), lambda net: net(X)),
+        (lambda lens: lens(nn.input("x")) * 1, lambda y: nn.Model(y)(X)),
+        (lambda lens: nn.Model(lens(nn.input("x"))), lambda model: model(X)),
+        (trainer_with, lambda trainer: trainer.step("fit", x=X)),
+    ],
+)
+def test_a_primitive_in_a_cycle_lives_just_as_long_as_its_models(make, run):
+    owner = Sine()
+    owner.model = model = make(owner.lens)
+    alive = weakref.ref(owner)
+    del owner.lens, owner
+    gc.collect()
+    assert np.sum(run(model)) == pytest.approx(np.sin(X).sum(), rel=1e-5)
+    del model
+    gc.collect()
+    assert alive() is None
+
+
+def test_the_shape_of_a_primitive_is_found_on_a_regular_matrix():
+    assert_allclose(nn.primitive(np.linalg.inv, cos_times)(2 * np.eye(3)), np.eye(3) / 2)
+
+
+def test_a_maximum_keeps_nan():
+    top = nn.segment_max(nn.input("x"), nn.context("runs"))
+    found = nn.Model(top)([1, np.nan, 2, 3], runs=nn.Segments([3, 1]))
+    assert_array_equal(found, [[np.nan], [3]])
+
+
+def test_batch_norm_keeps_a_batch_of_one_row():
+    assert_allclose(nn.batch_norm()(X[:1], training=True), X[:1], rtol=1e-4)
+
+
+def test_masked_targets_need_not_be_probabilities():
+    loss = nn.binary_cross_entropy([0.0, 2], [1, -1], sample_weight=[1, 0])
+    assert loss.item() == pytest.approx(np.log(2))
+
+
+@pytest.mark.parametrize("missing", [None, -1])
+def test_rows_without_a_label_and_validation_as_a_list(missing):
+    y = ["a", missing, "b", "a", missing]
+    model = nn.Classifier().fit(X, y, validation=[X, y])
+    assert model.classes_.tolist() == ["a", "b"]
+    assert model.score(X, y) == 1
+    assert model.validation_losses_[-1] < 0.01
