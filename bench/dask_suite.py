@@ -1,6 +1,7 @@
 """The same work on two one-thread Dask workers and on this process's threads."""
 
 import atexit
+import logging
 from functools import cache, partial
 from typing import Any
 
@@ -18,7 +19,11 @@ def client() -> Any:
     import distributed
 
     started = distributed.Client(
-        n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        n_workers=WORKERS,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        silence_logs=logging.ERROR,
     )
     atexit.register(started.shutdown)
     return started
@@ -47,7 +52,8 @@ def on_workers(blocks: int, rows: Any) -> Any:
     )
     joined = da.concatenate(
         [da.from_delayed(f, part.shape, rows.dtype) for f, part in zip(held, parts, strict=True)]
-    ).persist()
+    )
+    joined = joined.map_blocks(np.copy).persist()  # Aligned, as rows that a worker has read are.
     joined.sum().compute()
     return joined
 

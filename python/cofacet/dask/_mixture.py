@@ -189,7 +189,7 @@ def _as_weights(weights: Any, count: int) -> NDArray[np.float64] | None:
 def _measure(block: Any) -> tuple[int, bool]:
     """Its bytes as the core takes it, and whether that needs no copy."""
     rows = _as_rows(block)
-    return rows.nbytes, rows is block
+    return rows.nbytes, np.may_share_memory(rows, block)
 
 
 def _answer(request: bytes, number: int, block: Any, weights: Any, memo: Any = None) -> bytes:
