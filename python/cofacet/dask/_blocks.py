@@ -66,7 +66,7 @@ def apply(method: Callable[[Any], Any], X: Any, *, client: Any = None) -> Any:
         ``model.predict_proba`` does. Fitting the model again does not change the result.
     X : Dask array, data frame or bag, or a list, array or data frame in memory
     client : distributed.Client, optional
-        For `X` in memory. By default the current one.
+        By default the current one.
 
     Returns
     -------
@@ -80,7 +80,7 @@ def apply(method: Callable[[Any], Any], X: Any, *, client: Any = None) -> Any:
         raise ValueError(f"X must be a Dask array, data frame or bag of samples, got {X!r}.")
     held = dask.delayed(pickle.loads, pure=False)(cloudpickle.dumps(method))
     blocks = row_blocks(X)
-    empty = _empty_result(held, blocks)
+    empty = _empty_result(held, blocks, client)
     is_wide = len(blocks) < count_threads(client or current_client())
     task = Task("apply", partial(_apply_to_block, empty), is_wide)
     if isinstance(empty, list):
@@ -141,11 +141,11 @@ def _length(block: Any) -> int:
     return int(block.shape[0]) if hasattr(block, "shape") else len(block)
 
 
-def _empty_result(method: Any, blocks: list[Any]) -> Any:
+def _empty_result(method: Any, blocks: list[Any], client: Any) -> Any:
     """Dask needs the result's type in advance. Trying one sample also brings errors forward."""
     trial = dask.delayed(Task("try", _try_one_sample, is_wide=False))
     for block in blocks:
-        if (empty := trial(block, method).compute()) is not None:
+        if (empty := trial(block, method).compute(scheduler=client)) is not None:
             return empty
     raise ValueError("X has no samples.")
 

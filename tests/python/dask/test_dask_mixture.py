@@ -127,3 +127,4 @@ def test_a_worker_is_ended_during_the_fit(client, monkeypatch):
     monkeypatch.setattr(_mixture._HeldBlocks, "__call__", ask_and_end_a_worker)
     assert_same_fit(mixture(tol=1e-4).fit(da.from_array(X, (500, 3))), mixture(tol=1e-4).fit(X))
     assert len(requests) > 8
+    assert max(map(len, requests)) > 1.5 * len(requests[3])  # A lazy step sends two mixtures.
