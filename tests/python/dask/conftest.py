@@ -17,9 +17,7 @@ from cofacet._cli import app
 
 _RUNNING = ExitStack()
 _SETTINGS = {
-    # With its libraries loaded, a worker is near the shares at which it would spill and pause.
-    # It is still ended if it reaches its limit.
-    "distributed.worker.memory.spill": False,
+    # A paused worker would hang a test. It is still ended if it reaches its limit.
     "distributed.worker.memory.pause": False,
     "distributed.worker.profile.enabled": False,
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**26,
@@ -39,9 +37,8 @@ def _start():
     _RUNNING.enter_context(mock.patch.dict(os.environ))  # Dask sets the workers' variables here.
     _RUNNING.enter_context(dask.config.set(_SETTINGS))
     cluster = distributed.LocalCluster(
-        n_workers=2,
+        n_workers=0,
         threads_per_worker=2,
-        memory_limit="450MB",
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
@@ -61,9 +58,21 @@ def pytest_runtest_teardown(nextitem):
 
 
 @pytest.fixture
-def cluster():
+def memory_limit():
+    """Of each worker, in bytes. A test that names another gets new workers."""
+    return 2_000_000_000
+
+
+@pytest.fixture
+def cluster(memory_limit):
     """A client that is not the current one."""
     client = _start()
+    local = client.cluster
+    if not local.workers or local.new_spec["options"]["memory_limit"] != memory_limit:
+        local.new_spec["options"]["memory_limit"] = memory_limit
+        for count in (0, 2):
+            local.scale(count)
+            local.sync(local._correct_state)
     client.wait_for_workers(2, timeout=60)
     return client
 

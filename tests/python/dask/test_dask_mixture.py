@@ -16,8 +16,11 @@ import pandas as pd
 from cofacet.dask import _mixture
 
 RNG = np.random.default_rng(5)
-X = RNG.normal(size=(6000, 3)) + RNG.normal(size=(4, 3))[RNG.integers(4, size=6000)] * 2.5
+# Two overlap and the others lie apart, which calls for lazy steps.
+CENTRES = np.array([[0, 0, 0], [2, 1, 0], [0, 12, 0], [0, 0, 12]])
+X = RNG.normal(size=(6000, 3)) + CENTRES[RNG.integers(4, size=6000)]
 WEIGHTS = RNG.integers(3, size=len(X)) / 2
+few_megabytes = pytest.mark.parametrize("memory_limit", [350_000_000])
 
 
 def mixture(k=4, **options):
@@ -95,11 +98,13 @@ def test_bad_input_is_named(client):
 
 
 @pytest.mark.filterwarnings("ignore:The best start did not converge")
-def test_four_times_the_memory_of_all_workers(client):
+@few_megabytes
+def test_four_times_the_memory_of_all_workers(client, memory_limit):
     base = np.random.default_rng(0).normal(size=(2000, 32))
     base[::2] += 8
     repeats = 24
     limits = [worker["memory_limit"] for worker in client.scheduler_info()["workers"].values()]
+    assert limits == [memory_limit] * 2
     blocks = 4 * sum(limits) // (repeats * base.nbytes) + 1
     rows = da.map_blocks(
         lambda: np.tile(base, (repeats, 1)),
@@ -114,6 +119,7 @@ def test_four_times_the_memory_of_all_workers(client):
     assert client.run(os.getpid) == processes
 
 
+@few_megabytes
 def test_a_worker_is_ended_during_the_fit(client, monkeypatch):
     ask, requests = _mixture._HeldBlocks.__call__, []
 
