@@ -117,16 +117,6 @@ void bind_class(nb::module_& module) {
                  },
                  self.max_dim() + 1);
            })
-      .def("branches_at",
-           [](const Forest& self, const Indices& nodes, const Reals& heights) {
-             if (nodes.size() != heights.size()) throw nb::value_error("expected equal lengths");
-             for (const Index node : span_of(nodes)) {
-               check_point(self.merges, node, self.merges.height.at(node));
-             }
-             return array_from([&](Monitor& monitor) {
-               return branches_at(self.merges, copy_of(nodes), span_of(heights), monitor);
-             });
-           })
       .def("members", [](const Forest& self, Index node,
                          double height) { return to_numpy(members(self.merges, node, height)); })
       .def("sizes", [](const Forest& self) { return to_numpy(branch_sizes(self.merges)); })

@@ -1,19 +1,15 @@
 """t-SNE as a scikit-learn estimator."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import (  # type: ignore[import-untyped]
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
 from sklearn.utils.validation import check_is_fitted  # type: ignore[import-untyped]
 
 from cofacet import _core
 from cofacet._arguments import as_choice, as_floats, as_integer, as_real, as_seed, is_sparse
-from cofacet._estimator import Estimator
+from cofacet._embed.base import Embedder
 from cofacet._progress import Reporter, progress_bar
 from cofacet._space import as_space
 
@@ -28,7 +24,7 @@ _EXACT_NEIGHBORS = {"auto": None, "exact": True, "approximate": False}
 _MOST_CELLS_TO_FILL = 100_000_000
 
 
-class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+class TSNE(Embedder):
     """Embed rows in one to three dimensions so that neighbours stay together.
 
     It takes the parameters of ``sklearn.manifold.TSNE``, and can also place new rows.
@@ -122,8 +118,7 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # typ
         self.n_jobs = n_jobs
         self.neighbors = neighbors
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Embed the rows of `X`, which holds distances if the metric is "precomputed"."""
+    def _fit(self, X: Any) -> None:
         options = self._options()
         X = self._validate(X, reset=True)
         count = _core.affinity_neighbors(X.shape[0], options["perplexity"])
@@ -143,11 +138,6 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # typ
         self.kl_divergence_, self.n_iter_, self.learning_rate_, self.exact_neighbors_ = facts
         if self.verbose:
             print(f"[t-SNE] KL divergence after {self.n_iter_} steps: {self.kl_divergence_:.6f}")
-        return self
-
-    def fit_transform(self, X: Any, y: object = None) -> NDArray[np.floating]:
-        """Embed the rows of `X`, and return `embedding_`."""
-        return self.fit(X).embedding_
 
     def transform(self, X: Any) -> NDArray[np.floating]:
         """Place new rows in the fitted map, each on its own. A fitted row keeps its place.
@@ -171,13 +161,8 @@ class TSNE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # typ
             embedding = as_floats("embedding_", self.embedding_)
             return _core.tsne_transform(embedding, nearest, progress).astype(X.dtype, copy=False)
 
-    @property
-    def _n_features_out(self) -> int:
-        return int(self.embedding_.shape[1])
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
