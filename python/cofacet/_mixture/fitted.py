@@ -88,7 +88,8 @@ class FittedMixture(Estimator):
         if dtype == np.float32:
             # Rounded, a thin covariance may give other labels than the fit did, or not be positive.
             self._unrounded = {name: getattr(self, name) for name in _PARAMETERS}
-            vars(self).update({name: _rounded(getattr(self, name)) for name in _PARAMETERS})
+            for name, values in self._unrounded.items():
+                setattr(self, name, _rounded(values))
             del self._unrounded["precisions_"]
         if fit["trials"]:
             columns = map(np.array, zip(*fit["trials"], strict=True))
