@@ -65,7 +65,7 @@ class SparseMultiplier {
     const kernels::SparseProduct<Real> product{
         .starts = layout_.starts.data(),
         .columns = layout_.columns.data(),
-        .values = transposed_ && !changes_ ? a_.transposed_values->data() : a_.value,
+        .values = transposed_ && a_.transposed_values ? a_.transposed_values->data() : a_.value,
         .places = transposed_ && changes_ ? layout_.places.data() : nullptr,
         .order = has_short_rows ? layout_.order(rows_) : nullptr,
         .prefetch = is_far(),

@@ -86,7 +86,7 @@ class Primitive:
     def _try_forward(self, shapes: list[Shape]) -> tuple[int, ...]:
         try:
             with np.errstate(all="ignore"):
-                return np.shape(self.forward(*map(np.random.default_rng(0).random, shapes)))
+                return tuple(np.shape(self.forward(*map(np.random.default_rng(0).random, shapes))))
         except ValueError as error:
             raise ValueError(
                 f"{error} (on random numbers of the shapes {shapes}, to find that of the result; "
