@@ -97,7 +97,7 @@ def test_words_as_labels_and_saving(unknown, tmp_path):
 def test_bad_input(options, given, message):
     arguments = {"X": np.eye(3), "y": [0, 1, -1], "graph": cf.Graph([[0, 1]], 3)} | given
     with pytest.raises(ValueError, match=message):
-        cf.NodeClassifier(**options).fit(**arguments)
+        cf.NodeClassifier(**options, random_state=0).fit(**arguments)
 
 
 def test_the_estimator_contract():
