@@ -47,7 +47,7 @@ Faithfulness PictureJudge::judge(const Matrix& picture, Monitor& monitor) const 
   const PointCloud image(scaled.view());
   if (found_.searches.size() > 1) judge_loops(image, result, monitor);
   judge_pieces(image, result, monitor);
-  if (found_.clusters) judge_clusters(image, result, monitor);
+  if (found_.clusters) judge_clusters(*found_.clusters, image, result, monitor);
   return result;
 }
 
@@ -102,9 +102,8 @@ void PictureJudge::judge_pieces(const PointCloud& image, Faithfulness& result,
   result.pieces_invented = std::ranges::count(fates, Fate::invented, &FeatureFate::fate);
 }
 
-void PictureJudge::judge_clusters(const PointCloud& image, Faithfulness& result,
-                                  Monitor& monitor) const {
-  const Clusters& clusters = *found_.clusters;
+void PictureJudge::judge_clusters(const Clusters& clusters, const PointCloud& image,
+                                  Faithfulness& result, Monitor& monitor) const {
   result.clusters_kept.assign(clusters.sizes.size(), true);
   if (clusters.sizes.size() < 2) return;
   const std::vector<Index> labels = rows_at(clusters.labels, rows_);

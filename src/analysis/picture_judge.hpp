@@ -22,7 +22,8 @@ class PictureJudge {
  private:
   void judge_loops(const PointCloud& image, Faithfulness& result, Monitor& monitor) const;
   void judge_pieces(const PointCloud& image, Faithfulness& result, Monitor& monitor) const;
-  void judge_clusters(const PointCloud& image, Faithfulness& result, Monitor& monitor) const;
+  void judge_clusters(const Clusters& clusters, const PointCloud& image, Faithfulness& result,
+                      Monitor& monitor) const;
 
   MetricSpace space_;
   std::span<const Index> rows_;

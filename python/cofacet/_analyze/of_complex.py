@@ -212,7 +212,7 @@ def _outline(K: Complex, edges: EdgeList | None) -> tuple[Forest | None, str]:
 
 def _places(K: Complex, labels: Any) -> NDArray[np.int64]:
     """Of vertices, from the labels that the core gives them."""
-    return np.searchsorted(K._core.cells(0).ravel(), labels)
+    return np.asarray(np.searchsorted(K._core.cells(0).ravel(), labels))
 
 
 def _cycles(K: Complex, found: list[Any], pieces: NDArray[np.int64]) -> tuple[CellCycle, ...]:
