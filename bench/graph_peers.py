@@ -60,8 +60,9 @@ def parents(graph: Any) -> list[int]:
 
 def as_geometric(job: Task) -> Task:
     """With the entries of D^-1 (A + I) as the weights of the edges, by rising row."""
-    import torch
     from torch_geometric.data import Data
+
+    import torch
 
     converted = []
     for graph, label in zip(job.graphs, job.y, strict=True):
@@ -80,8 +81,9 @@ def as_geometric(job: Task) -> Task:
 
 
 def _network(features: int, classes: int, k: int) -> Any:
-    from torch import nn
     from torch_geometric.nn import GCNConv, SortAggregation
+
+    from torch import nn
 
     widths = [(features, 32), (32, 32), (32, 32), (32, 1)]
     head = nn.Sequential(
@@ -110,8 +112,9 @@ def _scores(net: Any, batch: Any, compressed: bool) -> Any:
 
 def dgcnn(job: Task, compressed: bool) -> list[Any]:
     """For each fold, whether each of its graphs was classified rightly."""
-    import torch
     from torch_geometric.loader import DataLoader
+
+    import torch
 
     torch.manual_seed(0)
     right = []
