@@ -39,6 +39,11 @@ std::span<const T> span_of(const VectorArray<T>& array) {
   return {array.data(), array.size()};
 }
 
+template <class T>
+std::vector<T> copy_of(const VectorArray<T>& array) {
+  return {array.data(), array.data() + array.size()};
+}
+
 /// Moves a vector to where it lives as long as the capsule does.
 template <class Held>
 std::pair<Held*, nb::capsule> hand_over(Held values) {

@@ -23,11 +23,6 @@ using MapArrays = std::tuple<VectorArray<Index>, VectorArray<double>, VectorArra
 /// Of one degree: the births and deaths in turn, and the cells that start the bars in a row.
 using BarArrays = std::tuple<VectorArray<double>, VectorArray<Index>>;
 
-template <class T>
-std::vector<T> copy_of(const VectorArray<T>& array) {
-  return {array.data(), array.data() + array.size()};
-}
-
 CircularMap map_of(const MapArrays& arrays) {
   const auto& [landmarks, angles, scales] = arrays;
   if (angles.size() != landmarks.size() * scales.size()) reject("the fitted angles are damaged.");

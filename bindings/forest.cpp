@@ -23,11 +23,6 @@ using Reals = VectorArray<double>;
 /// Bars, their nodes or vertices, and those that are significant.
 using BarArrays = std::tuple<BarArray, Indices, Indices>;
 
-template <class T>
-std::vector<T> copy_of(const VectorArray<T>& array) {
-  return {array.data(), array.data() + array.size()};
-}
-
 template <class Placed>
 std::vector<Placed> higher_bars(const std::vector<BarArrays>& degrees) {
   std::vector<Placed> higher;

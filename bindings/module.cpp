@@ -1,9 +1,5 @@
 #include "modules.hpp"
 
-namespace cofacet::bindings {
-void bind_gradients(nanobind::module_& module);
-}
-
 NB_MODULE(_core, module) {
   // Layers are constants of modules, which Python need not free at exit once PyTorch is imported.
   nanobind::set_leak_warnings(false);

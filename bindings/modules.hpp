@@ -12,6 +12,7 @@ void bind_homology(nanobind::module_& module);
 void bind_filtration(nanobind::module_& module);
 void bind_alpha(nanobind::module_& module);
 void bind_diagram(nanobind::module_& module);
+void bind_gradients(nanobind::module_& module);
 void bind_features(nanobind::module_& module);
 void bind_calculus(nanobind::module_& module);
 void bind_hodge(nanobind::module_& module);

@@ -71,14 +71,14 @@ struct SphereEstimate {
 
 struct Table {
   const char* name;
-  const BarSearchTable* bar_search;          ///< See bar_search.hpp.
-  const BarSumTable* bar_sums;               ///< See bar_sums.hpp.
-  const DenseBlockTable* dense_blocks;       ///< See dense_blocks.hpp.
-  const LensTable* lens = nullptr;           ///< See lens.hpp.
-  const MixtureTable* mixture = nullptr;     ///< See mixture.hpp.
-  const NeighborTable* neighbors = nullptr;  ///< See neighbors.hpp.
-  const StressTable* stress = nullptr;       ///< See stress.hpp.
-  const TsneTable* tsne = nullptr;           ///< See tsne.hpp.
+  const BarSearchTable* bar_search;     ///< See bar_search.hpp.
+  const BarSumTable* bar_sums;          ///< See bar_sums.hpp.
+  const DenseBlockTable* dense_blocks;  ///< See dense_blocks.hpp.
+  const LensTable* lens;                ///< See lens.hpp.
+  const MixtureTable* mixture;          ///< See mixture.hpp.
+  const NeighborTable* neighbors;       ///< See neighbors.hpp.
+  const StressTable* stress;            ///< See stress.hpp.
+  const TsneTable* tsne;                ///< See tsne.hpp.
 
   /// out[r * stride + j] = the norm of (row r of `from`) - (point j of the panels).
   void (*distances)(Norm norm, const double* from, Index rows, const double* panels,
