@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from contest import Contest, Steps, Suite, array_difference, public_file
 from results import Ratio, Row, reaches
@@ -108,12 +109,26 @@ def table(name: str, k: int, seed: int) -> Any:
     return task(np.load(public_file(f"tables/{name}.npz"))["X"].astype(float), k, seed)
 
 
+def on_one_thread(prepare: Any, task: Any) -> Any:
+    estimator(is_ours=False)  # Loads the libraries whose threads are limited.
+    threadpool_limits(1)
+    return prepare(task)
+
+
+def scikit_learn(run: Any, prepare: Any) -> dict[str, Steps]:
+    """On narrow matrices its threads can cost more than they gain."""
+    return {
+        "scikit-learn, one thread": Steps(run, prepare=partial(on_one_thread, prepare)),
+        "scikit-learn": Steps(run, prepare=prepare),
+    }
+
+
 WARM_UP = generated(600, 3, 2, 0, seeds=1)
 fits = partial(
     FitContest,
     warm_up=WARM_UP,
     ours=Steps(partial(fit, True), prepare=noting_memory),
-    peers={"scikit-learn": Steps(partial(fit, False), prepare=noting_memory)},
+    peers=scikit_learn(partial(fit, False), noting_memory),
     difference=is_worse,
     goal=5,
 )
@@ -121,7 +136,7 @@ predictions = partial(
     Contest,
     warm_up=WARM_UP,
     ours=Steps(probabilities, prepare=partial(fitted, True)),
-    peers={"scikit-learn": Steps(probabilities, prepare=partial(fitted, False))},
+    peers=scikit_learn(probabilities, partial(fitted, False)),
     difference=partial(array_difference, tolerance=1e-6),
     goal=10,
 )
