@@ -58,9 +58,6 @@
 #include <cofacet/embed/neural.hpp>
 #include <cofacet/embed/structure.hpp>
 #include <cofacet/embed/tsne.hpp>
-    =======
-#include <cofacet/diagram/gradient.hpp>
-    >>>>>>> 5baa7db (Give the edges that carry a diagram's gradient, and the gradient of Wasserstein distances)
 #include <cofacet/forest/clustering.hpp>
 #include <cofacet/forest/component.hpp>
 #include <cofacet/forest/forest.hpp>
