@@ -24,7 +24,7 @@ using RowArrays =
     std::tuple<VectorArray<SparseIndex>, VectorArray<SparseIndex>, VectorArray<double>>;
 using GraphArrays = std::optional<std::variant<RowArrays, EdgeArrays>>;
 
-GraphView graph_of(const GraphArrays& graph) {
+AnyGraphView graph_of(const GraphArrays& graph) {
   if (!graph) return {};
   if (const auto* edges = std::get_if<EdgeArrays>(&*graph)) {
     const auto& [n_nodes, ends, weights] = *edges;

@@ -241,7 +241,7 @@ SparseMatrix of_matrix(const AdjacencyView& graph, const ConvolutionOptions& opt
 
 }  // namespace
 
-SparseMatrix gcn_operator(const GraphView& graph, const ConvolutionOptions& options) {
+SparseMatrix gcn_operator(const AnyGraphView& graph, const ConvolutionOptions& options) {
   if (const auto* edges = std::get_if<EdgeListView>(&graph)) return of_edges(*edges, options);
   if (const auto* matrix = std::get_if<AdjacencyView>(&graph)) return of_matrix(*matrix, options);
   reject("graph is missing. Pass the graph whose nodes are the rows of X.");

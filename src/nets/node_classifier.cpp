@@ -106,7 +106,8 @@ class Features {
   bool has_negative_ = false;
 };
 
-SparseMatrix neighbors(NodeModel model, const GraphView& graph, const ProgressCallback& progress) {
+SparseMatrix neighbors(NodeModel model, const AnyGraphView& graph,
+                       const ProgressCallback& progress) {
   ConvolutionOptions options{.progress = progress};
   if (model == NodeModel::kGat) options.scaling = NeighborScaling::kSum;
   if (model == NodeModel::kSage) options = {NeighborScaling::kMean, false, progress};
@@ -118,7 +119,7 @@ SparseMatrix neighbors(NodeModel model, const GraphView& graph, const ProgressCa
   return matrix;
 }
 
-nn::Feed feed_of(const NodeNetwork& network, const Features& features, const GraphView& graph,
+nn::Feed feed_of(const NodeNetwork& network, const Features& features, const AnyGraphView& graph,
                  const ProgressCallback& progress) {
   Monitor monitor(progress);
   nn::Feed feed{{"X", features.prepared(network.counts, monitor)}};
@@ -192,7 +193,8 @@ class Layers {
 }  // namespace
 
 NodeClassifier fit_node_classifier(const Datum& features, std::span<const Index> labels,
-                                   const GraphView& graph, const NodeClassifierOptions& options) {
+                                   const AnyGraphView& graph,
+                                   const NodeClassifierOptions& options) {
   const Published& paper = kPublished.at(static_cast<std::size_t>(options.model));
   const double dropout = options.dropout.value_or(paper.dropout);
   const double rate = options.learning_rate.value_or(paper.rate);
@@ -243,7 +245,7 @@ NodeClassifier fit_node_classifier(const Datum& features, std::span<const Index>
 }
 
 Matrix predict_proba(const NodeClassifier& classifier, const Datum& features,
-                     const GraphView& graph, const ProgressCallback& progress) {
+                     const AnyGraphView& graph, const ProgressCallback& progress) {
   Monitor monitor(progress);
   const nn::Net net({softmax(Layers(classifier.network, 0, 0).logits())});
   const nn::Feed feed = feed_of(classifier.network, Features(features, monitor), graph, progress);

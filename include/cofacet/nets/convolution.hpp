@@ -26,7 +26,7 @@ struct AdjacencyView {
 };
 
 /// Either form, or no graph.
-using GraphView = std::variant<std::monostate, EdgeListView, AdjacencyView>;
+using AnyGraphView = std::variant<std::monostate, EdgeListView, AdjacencyView>;
 
 /// D holds the row sums of A, and 1/0 is 0.
 enum class NeighborScaling : std::uint8_t {
@@ -45,7 +45,7 @@ struct ConvolutionOptions {
 /// By default D^-1/2 (A + I) D^-1/2, of Kipf and Welling (2017). Linear time.
 /// @throws std::invalid_argument, naming the edge, on a node out of range or a weight that is
 /// negative or not finite.
-[[nodiscard]] SparseMatrix gcn_operator(const GraphView& graph,
+[[nodiscard]] SparseMatrix gcn_operator(const AnyGraphView& graph,
                                         const ConvolutionOptions& options = {});
 
 }  // namespace cofacet

@@ -62,11 +62,12 @@ struct NodeClassifier {
 /// or a loss that diverges.
 [[nodiscard]] NodeClassifier fit_node_classifier(const nn::Datum& features,
                                                  std::span<const Index> labels,
-                                                 const GraphView& graph,
+                                                 const AnyGraphView& graph,
                                                  const NodeClassifierOptions& options = {});
 
 /// Shape (nodes, classes), on the graph of the training or any other.
 [[nodiscard]] Matrix predict_proba(const NodeClassifier& classifier, const nn::Datum& features,
-                                   const GraphView& graph, const ProgressCallback& progress = {});
+                                   const AnyGraphView& graph,
+                                   const ProgressCallback& progress = {});
 
 }  // namespace cofacet
