@@ -137,6 +137,7 @@ FidelityJudge::Source::Source(const MetricSpace& data, const FidelityOptions& op
 void FidelityJudge::Source::compare_diagrams(const PointCloud& image,
                                              const detail::PairMeasures& pairs, Fidelity& result,
                                              Monitor& monitor) const {
+  if (!landmark_space) return;
   Matrix scaled = take_rows({image.points().data(), image.size(), image.dimension()}, landmarks);
   for (double& value : scaled.values()) value *= pairs.scale;
   const PointCloud points(scaled.view());

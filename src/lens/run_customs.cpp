@@ -27,6 +27,7 @@ template <class Real>
 void Customs<Real>::reverse(const Call<Real>& call) {
   const Slot<Real>& out = call.out;
   std::vector<std::vector<double>> gradients;
+  gradients.reserve(call.step.inputs.size());
   for (const Index input : call.step.inputs) {
     gradients.emplace_back(call.slots[input].gradient != nullptr ? call.slots[input].size() : 0);
   }
