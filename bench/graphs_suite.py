@@ -123,7 +123,7 @@ CONTESTS = [
     forests("collab_large", "COLLAB: 12.3M edges", lambda _: graph_data.load("COLLAB")[0], 50),
     dgcnn("mutag", "MUTAG", public("MUTAG"), epochs=20, folds=10),
     dgcnn("proteins", "PROTEINS", public("PROTEINS"), epochs=10),
-    dgcnn("imdb", "IMDB-BINARY", public("IMDB-BINARY"), epochs=10),
+    dgcnn("imdb", "IMDB-BINARY", public("IMDB-BINARY"), epochs=10, folds=10),
     dgcnn("nci1", "NCI1", public("NCI1"), epochs=4),
     dgcnn("random", "300 graphs of 200 nodes", partial(random_graphs, 300, 200), epochs=10),
     dgcnn("proteins_folds_large", "PROTEINS", public("PROTEINS"), epochs=20, folds=10),
