@@ -169,4 +169,4 @@ app(["cluster", "rows.parquet", "--scheduler", "127.0.0.1:1"])
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "pip install distributed" in done.stdout
-    assert done.stderr.startswith("Error: --scheduler needs the package distributed")
+    assert done.stderr.startswith("Error: --scheduler needs distributed")
