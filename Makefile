@@ -31,7 +31,7 @@ lint: build .venv/has-lint
 	cp $(BUILD)/bindings/_core.pyi python/cofacet/
 	$(BIN)/mypy
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
-	@echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) $(BIN)/clang-tidy --quiet -p $(BUILD)
+	@echo $(filter %.cpp,$(CXX_FILES)) | xargs -n 4 -P $(JOBS) $(BIN)/clang-tidy --quiet -p $(BUILD)
 
 sanitize: .venv/has-tools
 	$(BIN)/cmake --preset sanitize -G Ninja
